@@ -1,0 +1,42 @@
+VERSION ?= dev
+TOOLS := $(CURDIR)/.cache/tools
+GENERATED := internal/crds internal/pb pkg/apis
+
+# Static binaries run in an empty image, and one setting everywhere means one build cache.
+export CGO_ENABLED := 0
+export PATH := $(TOOLS):$(PATH)
+
+.PHONY: build demo test lint generate
+
+build:
+	go build -ldflags '-s -w -X github.com/carrier-gs/carrier/internal/build.Version=$(VERSION)' -o bin/ ./cmd/...
+
+demo: build
+	bin/carrier up -f examples/squad.yaml
+
+# One package at a time, because the end-to-end tests start many processes and watch the clock.
+test:
+	go test -p 1 -timeout 20m ./...
+
+lint: $(TOOLS)/golangci-lint.stamp $(TOOLS)/buf.stamp
+	@before=$$(find $(GENERATED) -type f | sort | xargs cksum); \
+	$(MAKE) --no-print-directory generate || exit; \
+	[ "$$before" = "$$(find $(GENERATED) -type f | sort | xargs cksum)" ] || \
+		{ echo 'Generated files were stale and have been rewritten: commit them.' >&2; exit 1; }
+	go mod tidy -diff
+	buf lint
+	buf format --diff --exit-code
+	shellcheck .ci/run $(wildcard hack/*.sh)
+	golangci-lint run
+
+generate: $(TOOLS)/controller-gen.stamp $(TOOLS)/buf.stamp $(TOOLS)/protoc-plugins.stamp
+	controller-gen object crd:generateEmbeddedObjectMeta=true paths=./pkg/apis/... output:crd:dir=internal/crds
+	go run ./hack/crds internal/crds
+	buf generate
+
+# Each tool has a module of its own, which pins it and keeps it out of ours.
+$(TOOLS)/%.stamp: tools/%/go.mod
+	cd tools/$* && GOBIN=$(TOOLS) go install tool
+	touch $@
+
+-include kubernetes.mk

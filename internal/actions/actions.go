@@ -1,0 +1,134 @@
+// Package actions is what an operator can do to a Squad. Each acts with its caller's own client.
+package actions
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/carrier-gs/carrier/internal/rollout"
+	"github.com/carrier-gs/carrier/internal/template"
+	"github.com/carrier-gs/carrier/pkg/apis/carrier"
+	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
+	"github.com/carrier-gs/carrier/pkg/util"
+)
+
+const restartedAtAnnotation = carrier.GroupName + "/restarted-at"
+
+// A Squad's status is written every second or so during a rollout, which is when people act on it.
+var conflicts = wait.Backoff{Steps: 10, Duration: 10 * time.Millisecond, Factor: 1.5, Jitter: 0.5}
+
+// Scale sets the replicas of a Squad or a set, of which only the name need be filled in.
+func Scale(ctx context.Context, c client.Client, object client.Object, replicas int32) error {
+	return c.Patch(ctx, object, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec":{"replicas":%d}}`, replicas)))
+}
+
+// Pause holds a Squad's rollouts, or lets them go on.
+func Pause(ctx context.Context, c client.Client, key types.NamespacedName, paused bool) error {
+	return change(ctx, c, key, func(squad *v1alpha1.Squad) error {
+		squad.Spec.Paused = paused
+		return nil
+	})
+}
+
+// Undo returns a Squad to a revision, or with 0 to the previous one. It returns that revision.
+func Undo(ctx context.Context, c client.Client, key types.NamespacedName, revision int) (to int, err error) {
+	err = change(ctx, c, key, func(squad *v1alpha1.Squad) error {
+		sets, err := History(ctx, c, squad)
+		if err != nil {
+			return err
+		}
+		set := rollout.FindRevision(squad, sets, revision)
+		switch {
+		case set == nil && revision == 0:
+			return refuse("%s has no earlier revision", key.Name)
+		case set == nil:
+			return refuse("%s has no revision %d: `carrier rollout history %[1]s` lists them", key.Name, revision)
+		case template.Equal(&set.Spec.Template, &squad.Spec.Template):
+			return refuse("revision %d is the current template of %s", revision, key.Name)
+		}
+		to = cmp.Or(revision, rollout.Revision(set))
+		squad.Spec.RollbackTo = &v1alpha1.RollbackConfig{Revision: int64(to)}
+		return nil
+	})
+	return to, err
+}
+
+// Promote raises the threshold of a rollout that is under way.
+func Promote(ctx context.Context, c client.Client, key types.NamespacedName, threshold intstr.IntOrString) error {
+	return change(ctx, c, key, func(squad *v1alpha1.Squad) error {
+		before := rollout.Threshold(squad.Spec.Strategy)
+		if !rollout.SetThreshold(&squad.Spec.Strategy, threshold) {
+			return refuse("%s uses %s, which has no threshold to raise", key.Name, squad.Spec.Strategy.Type)
+		}
+		if Progress(squad).Done {
+			return refuse("%s has no rollout under way, and a threshold set now would apply to the next one", key.Name)
+		}
+		total := int(squad.Spec.Replicas)
+		to, err := intstr.GetScaledValueFromIntOrPercent(&threshold, total, true)
+		if err != nil {
+			return refuse("the threshold must be a number or a percentage, not %q", threshold.String())
+		}
+		if from, err := intstr.GetScaledValueFromIntOrPercent(before, total, true); err == nil && to < min(from, total) {
+			return refuse("%s is below the present threshold of %s: `carrier rollout undo` takes a build back", threshold.String(), before.String())
+		}
+		return nil
+	})
+}
+
+// Restart replaces every server of a Squad, by its strategy.
+func Restart(ctx context.Context, c client.Client, key types.NamespacedName) error {
+	return change(ctx, c, key, func(squad *v1alpha1.Squad) error {
+		if squad.Spec.Strategy.Type == v1alpha1.InplaceUpdate {
+			return refuse("%s uses InplaceUpdate, which restarts a game only for a new image: change the image, or the strategy", key.Name)
+		}
+		metav1.SetMetaDataAnnotation(&squad.Spec.Template.Spec.Template.ObjectMeta, restartedAtAnnotation, time.Now().UTC().Format(time.RFC3339Nano))
+		metav1.SetMetaDataAnnotation(&squad.ObjectMeta, rollout.ChangeCauseAnnotation, "restart")
+		return nil
+	})
+}
+
+// History lists a Squad's sets, the oldest revision first.
+func History(ctx context.Context, c client.Reader, squad *v1alpha1.Squad) ([]*v1alpha1.GameServerSet, error) {
+	var list v1alpha1.GameServerSetList
+	if err := c.List(ctx, &list, client.InNamespace(squad.Namespace), client.MatchingLabels{util.SquadNameLabelKey: squad.Name}); err != nil {
+		return nil, err
+	}
+	var sets []*v1alpha1.GameServerSet
+	for i := range list.Items {
+		if metav1.IsControlledBy(&list.Items[i], squad) {
+			sets = append(sets, &list.Items[i])
+		}
+	}
+	slices.SortFunc(sets, func(a, b *v1alpha1.GameServerSet) int { return rollout.Revision(a) - rollout.Revision(b) })
+	return sets, nil
+}
+
+// change decides afresh on each version of the Squad, until one is stored.
+func change(ctx context.Context, c client.Client, key types.NamespacedName, decide func(*v1alpha1.Squad) error) error {
+	return retry.RetryOnConflict(conflicts, func() error {
+		var squad v1alpha1.Squad
+		if err := c.Get(ctx, key, &squad); err != nil {
+			return err
+		}
+		patch := client.MergeFromWithOptions(squad.DeepCopy(), client.MergeFromWithOptimisticLock{})
+		if err := decide(&squad); err != nil {
+			return err
+		}
+		return c.Patch(ctx, &squad, patch)
+	})
+}
+
+func refuse(format string, args ...any) error {
+	return apierrors.NewBadRequest(fmt.Sprintf(format, args...))
+}

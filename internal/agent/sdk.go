@@ -1,0 +1,62 @@
+package agent
+
+import (
+	"context"
+
+	"google.golang.org/grpc/status"
+
+	"github.com/carrier-gs/carrier/internal/pb/agentpb"
+	"github.com/carrier-gs/carrier/internal/pb/gamepb"
+	"github.com/carrier-gs/carrier/internal/pb/sdkpb"
+)
+
+// sdkService is carrier.dev.sdk.SDK. The gateway checks what is written, since it cannot trust an agent to.
+type sdkService struct {
+	sdkpb.UnimplementedSDKServer
+	*agent
+}
+
+func (s sdkService) GetGameServer(ctx context.Context, _ *sdkpb.Empty) (*sdkpb.GameServer, error) {
+	snapshot, err := s.mirror.get(ctx)
+	return snapshot.GetServer(), err
+}
+
+func (s sdkService) WatchGameServer(_ *sdkpb.Empty, stream sdkpb.SDK_WatchGameServerServer) error {
+	for snapshot := range s.mirror.follow(stream.Context()) {
+		if err := stream.Send(snapshot.GetServer()); err != nil {
+			return err
+		}
+	}
+	return status.FromContextError(stream.Context().Err()).Err()
+}
+
+func (s sdkService) SetLabel(ctx context.Context, label *sdkpb.KeyValue) (*sdkpb.Empty, error) {
+	return &sdkpb.Empty{}, s.link.write(ctx, &agentpb.ConnectRequest{Change: &agentpb.ConnectRequest_Label{Label: label}})
+}
+
+func (s sdkService) SetAnnotation(ctx context.Context, annotation *sdkpb.KeyValue) (*sdkpb.Empty, error) {
+	return &sdkpb.Empty{}, s.link.write(ctx, &agentpb.ConnectRequest{Change: &agentpb.ConnectRequest_Annotation{Annotation: annotation}})
+}
+
+func (s sdkService) SetCondition(ctx context.Context, condition *sdkpb.KeyValue) (*sdkpb.Empty, error) {
+	return &sdkpb.Empty{}, s.setCondition(ctx, condition)
+}
+
+// gameService is carrier.v1.Game.
+type gameService struct {
+	gamepb.UnimplementedGameServer
+	*agent
+}
+
+func (s gameService) Health(context.Context, *gamepb.HealthRequest) (*gamepb.HealthResponse, error) {
+	s.beat()
+	return &gamepb.HealthResponse{}, nil
+}
+
+func (s gameService) Shutdown(ctx context.Context, _ *gamepb.ShutdownRequest) (*gamepb.ShutdownResponse, error) {
+	return &gamepb.ShutdownResponse{}, s.shutdown(ctx)
+}
+
+func (a *agent) shutdown(ctx context.Context) error {
+	return a.link.write(ctx, &agentpb.ConnectRequest{Change: &agentpb.ConnectRequest_Shutdown{Shutdown: &agentpb.Shutdown{}}})
+}

@@ -1,0 +1,142 @@
+// Package apiserver is a real Kubernetes API server, with its etcd, that serves only Carrier's kinds.
+package apiserver
+
+import (
+	"context"
+	"crypto/subtle"
+	"errors"
+	"fmt"
+	"net"
+	"time"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	extensions "k8s.io/apiextensions-apiserver/pkg/apiserver"
+	extensionsoptions "k8s.io/apiextensions-apiserver/pkg/cmd/server/options"
+	generatedopenapi "k8s.io/apiextensions-apiserver/pkg/generated/openapi"
+	"k8s.io/apiserver/pkg/admission"
+	"k8s.io/apiserver/pkg/authentication/authenticator"
+	"k8s.io/apiserver/pkg/authentication/request/bearertoken"
+	"k8s.io/apiserver/pkg/authentication/user"
+	"k8s.io/apiserver/pkg/authorization/authorizerfactory"
+	openapinamer "k8s.io/apiserver/pkg/endpoints/openapi"
+	genericserver "k8s.io/apiserver/pkg/server"
+	"k8s.io/apiserver/pkg/server/dynamiccertificates"
+	genericoptions "k8s.io/apiserver/pkg/server/options"
+	"k8s.io/apiserver/pkg/storage/storagebackend"
+	"k8s.io/apiserver/pkg/util/compatibility"
+	"k8s.io/apiserver/pkg/util/webhook"
+	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+)
+
+// Options configures a Server.
+type Options struct {
+	// Dir holds etcd's files.
+	Dir      string
+	Listener net.Listener
+	// Cert and Key are PEM.
+	Cert, Key []byte
+	// Token is the one bearer token that it accepts.
+	Token     string
+	Admission admission.Interface
+}
+
+// Server is a running API server.
+type Server struct {
+	// Config reaches it from this process.
+	Config *rest.Config
+	// Failed delivers the cause if it stops by itself.
+	Failed <-chan error
+
+	stop func()
+}
+
+// Start returns once Carrier's kinds are served.
+func Start(ctx context.Context, options Options) (*Server, error) {
+	store, err := startEtcd(ctx, options.Dir)
+	if err != nil {
+		return nil, err
+	}
+	server, err := build(options, store.url)
+	if err != nil {
+		store.close()
+		return nil, fmt.Errorf("building the API server: %w", err)
+	}
+	runCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	failed, done := make(chan error, 2), make(chan struct{})
+	prepared := server.GenericAPIServer.PrepareRun()
+	go func() {
+		defer close(done)
+		failed <- errors.Join(errors.New("the API server stopped"), prepared.RunWithContext(runCtx))
+	}()
+	go func() {
+		<-store.server.Server.StopNotify()
+		failed <- errors.New("the store stopped")
+	}()
+	s := &Server{Config: rest.CopyConfig(server.GenericAPIServer.LoopbackClientConfig), Failed: failed, stop: func() {
+		cancel()
+		<-done
+		store.close()
+	}}
+	s.Config.ContentType, s.Config.AcceptContentTypes = "", ""
+	// Stopping an API server before its start-up hooks have run makes it end the process.
+	if err := install(context.WithoutCancel(ctx), s.Config); err != nil {
+		s.Stop()
+		return nil, err
+	}
+	return s, nil
+}
+
+// Stop returns once everything is on disk.
+func (s *Server) Stop() { s.stop() }
+
+func build(options Options, etcdURL string) (*extensions.CustomResourceDefinitions, error) {
+	config := genericserver.NewRecommendedConfig(extensions.Codecs)
+	config.EffectiveVersion = compatibility.DefaultBuildEffectiveVersion()
+	config.MergedResourceConfig = extensions.DefaultAPIResourceConfigSource()
+	config.EnableProfiling = false
+	config.ShutdownWatchTerminationGracePeriod = time.Second
+	config.AdmissionControl = options.Admission
+	namer := openapinamer.NewDefinitionNamer(extensions.Scheme, scheme.Scheme)
+	config.OpenAPIConfig = genericserver.DefaultOpenAPIConfig(generatedopenapi.GetOpenAPIDefinitions, namer)
+	config.OpenAPIV3Config = genericserver.DefaultOpenAPIV3Config(generatedopenapi.GetOpenAPIDefinitions, namer)
+
+	storage := genericoptions.NewEtcdOptions(storagebackend.NewDefaultConfig("/registry", extensions.Codecs.LegacyCodec(apiextensionsv1.SchemeGroupVersion)))
+	storage.StorageConfig.Transport.ServerList = []string{etcdURL}
+	if err := storage.ApplyTo(&config.Config); err != nil {
+		return nil, err
+	}
+
+	serving := genericoptions.NewSecureServingOptions().WithLoopback()
+	serving.Listener = options.Listener
+	var err error
+	if serving.ServerCert.GeneratedCert, err = dynamiccertificates.NewStaticCertKeyContent("serving", options.Cert, options.Key); err != nil {
+		return nil, err
+	}
+	if err := serving.ApplyTo(&config.SecureServing, &config.LoopbackClientConfig); err != nil {
+		return nil, err
+	}
+	config.ExternalAddress = options.Listener.Addr().String()
+
+	// There is no anonymous user, so whoever is authenticated is the administrator.
+	config.Authentication.Authenticator = bearertoken.New(authenticator.TokenFunc(func(_ context.Context, token string) (*authenticator.Response, bool, error) {
+		if subtle.ConstantTimeCompare([]byte(token), []byte(options.Token)) != 1 {
+			return nil, false, nil
+		}
+		return &authenticator.Response{User: &user.DefaultInfo{Name: "admin", Groups: []string{user.SystemPrivilegedGroup}}}, true, nil
+	}))
+	config.Authorization.Authorizer = authorizerfactory.NewPrivilegedGroups(user.SystemPrivilegedGroup)
+
+	completed := (&extensions.Config{GenericConfig: config, ExtraConfig: extensions.ExtraConfig{
+		CRDRESTOptionsGetter: extensionsoptions.NewCRDRESTOptionsGetter(*storage, config.ResourceTransformers, config.StorageObjectCountTracker),
+		MasterCount:          1,
+		ServiceResolver:      webhook.NewDefaultServiceResolver(),
+	}}).Complete()
+	completed.GenericConfig.EnableDiscovery = true // Complete expects an aggregator in front to serve /apis.
+	server, err := completed.New(genericserver.NewEmptyDelegate())
+	if err != nil {
+		return nil, err
+	}
+	server.GenericAPIServer.ShutdownTimeout = 200 * time.Millisecond
+	return server, nil
+}

@@ -1,0 +1,36 @@
+package cli
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/carrier-gs/carrier/internal/manifest"
+)
+
+func applyCommand(t *target) *cobra.Command {
+	var files []string
+	var dryRun bool
+	cmd := &cobra.Command{
+		Use:   "apply -f FILE...",
+		Short: "Create or update objects from manifests",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if len(files) == 0 {
+				return errors.New("give a manifest with -f FILE, or -f - for standard input")
+			}
+			documents, err := manifest.Read(files, cmd.InOrStdin())
+			if err != nil {
+				return err
+			}
+			if err := t.connect(); err != nil {
+				return err
+			}
+			applier := manifest.Applier{Config: t.config, Namespace: t.namespace, NamespaceRequired: t.namespaceFlag != "", DryRun: dryRun, Out: cmd.OutOrStdout()}
+			return applier.Apply(cmd.Context(), documents)
+		},
+	}
+	cmd.Flags().StringArrayVarP(&files, "filename", "f", nil, "a YAML or JSON file, a directory of them, or - for standard input")
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "have the API server check the objects, and store nothing")
+	return cmd
+}

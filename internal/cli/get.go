@@ -1,0 +1,231 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/cli-runtime/pkg/printers"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
+
+	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
+)
+
+type getter struct {
+	*target
+
+	output, selector                 string
+	allNamespaces, watch, noHeadings bool
+}
+
+func getCommand(t *target) *cobra.Command {
+	g := getter{target: t}
+	cmd := &cobra.Command{
+		Use:     "get KIND [NAME]...",
+		Short:   "List Squads, sets, servers or webhook configurations",
+		Example: "  carrier get squads\n  carrier get gs -o wide\n  carrier get squad/arena -o yaml",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			refs, err := parseRefs(args, nil)
+			if err != nil {
+				return err
+			}
+			if g.watch && len(refs) > 1 {
+				return errors.New("--watch takes one kind or one object")
+			}
+			if err := t.connect(); err != nil {
+				return err
+			}
+			return g.run(cmd.Context(), refs, cmd.OutOrStdout(), cmd.ErrOrStderr())
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVarP(&g.output, "output", "o", "", "wide, json, yaml, name or jsonpath=TEMPLATE")
+	flags.StringVarP(&g.selector, "selector", "l", "", "a label selector")
+	flags.BoolVarP(&g.allNamespaces, "all-namespaces", "A", false, "list every namespace")
+	flags.BoolVarP(&g.watch, "watch", "w", false, "go on to print each change")
+	flags.BoolVar(&g.noHeadings, "no-headers", false, "leave out the table's headings")
+	return cmd
+}
+
+func (g getter) isTable() bool { return g.output == "" || g.output == "wide" }
+
+func (g getter) printer() (printers.ResourcePrinter, error) {
+	if template, ok := strings.CutPrefix(g.output, "jsonpath="); ok {
+		printer, err := printers.NewJSONPathPrinter(template)
+		if err == nil {
+			printer.AllowMissingKeys(true)
+		}
+		return printer, err
+	}
+	switch g.output {
+	case "", "wide":
+		return printers.NewTablePrinter(printers.PrintOptions{Wide: g.output == "wide", WithNamespace: g.allNamespaces, NoHeaders: g.noHeadings}), nil
+	case "json":
+		return &printers.JSONPrinter{}, nil
+	case "yaml":
+		return &printers.YAMLPrinter{}, nil
+	case "name":
+		return &printers.NamePrinter{}, nil
+	default:
+		return nil, fmt.Errorf("-o takes wide, json, yaml, name or jsonpath=TEMPLATE, not %q", g.output)
+	}
+}
+
+func (g getter) run(ctx context.Context, refs []ref, out, errOut io.Writer) error {
+	printer, err := g.printer()
+	if err != nil {
+		return err
+	}
+	api, err := rest.UnversionedRESTClientFor(dynamic.ConfigFor(g.config))
+	if err != nil {
+		return err
+	}
+	// One writer keeps the columns in line from one row to the next.
+	table := printers.GetNewTabWriter(out)
+	if g.isTable() {
+		out = table
+	}
+	if g.watch {
+		return g.follow(ctx, g.request(api, refs[0], true), func(object runtime.Object) error {
+			return errors.Join(printer.PrintObj(object, out), table.Flush())
+		})
+	}
+
+	list := &unstructured.UnstructuredList{Object: map[string]any{"apiVersion": "v1", "kind": "List"}}
+	rows := 0
+	for _, r := range refs {
+		result := g.request(api, r, false).Do(ctx)
+		if err := result.Error(); err != nil {
+			return err
+		}
+		body, _ := result.Raw()
+		object, err := g.decode(body)
+		if err != nil {
+			return err
+		}
+		switch object := object.(type) {
+		case *metav1.Table:
+			if rows += len(object.Rows); len(object.Rows) > 0 {
+				err = errors.Join(table.Flush(), printer.PrintObj(object, out))
+			}
+		case *unstructured.UnstructuredList:
+			list.Items = append(list.Items, object.Items...)
+		case *unstructured.Unstructured:
+			list.Items = append(list.Items, *object)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	switch {
+	case g.isTable() && rows == 0:
+		fmt.Fprintln(errOut, "Nothing found.")
+		return nil
+	case g.isTable():
+		return table.Flush()
+	case len(refs) == 1 && refs[0].name != "":
+		return printer.PrintObj(&list.Items[0], out)
+	default:
+		return printer.PrintObj(list, out)
+	}
+}
+
+func (g getter) request(api rest.Interface, r ref, watch bool) *rest.Request {
+	request := api.Get().AbsPath("/apis", v1alpha1.SchemeGroupVersion.String()).NamespaceIfScoped(g.namespace, !g.allNamespaces || r.name != "").Resource(r.kind.plural())
+	request.SetHeader("Accept", "application/json")
+	if g.isTable() {
+		request.SetHeader("Accept", "application/json;as=Table;v=v1;g=meta.k8s.io")
+	}
+	if g.selector != "" {
+		request.Param("labelSelector", g.selector)
+	}
+	switch {
+	case watch && r.name != "":
+		return request.Param("watch", "true").Param("fieldSelector", "metadata.name="+r.name)
+	case watch:
+		return request.Param("watch", "true")
+	case r.name != "":
+		return request.Name(r.name)
+	default:
+		return request
+	}
+}
+
+func (g getter) decode(body []byte) (runtime.Object, error) {
+	if !g.isTable() {
+		object, err := runtime.Decode(unstructured.UnstructuredJSONScheme, body)
+		if err == nil {
+			hideManagedFields(object)
+		}
+		return object, err
+	}
+	var table metav1.Table
+	if err := json.Unmarshal(body, &table); err != nil {
+		return nil, err
+	}
+	for i := range table.Rows {
+		row := &table.Rows[i]
+		row.Object.Object = &metav1.PartialObjectMetadata{}
+		if err := json.Unmarshal(row.Object.Raw, row.Object.Object); err != nil {
+			return nil, err
+		}
+	}
+	return &table, nil
+}
+
+func hideManagedFields(object runtime.Object) {
+	switch object := object.(type) {
+	case *unstructured.Unstructured:
+		object.SetManagedFields(nil)
+	case *unstructured.UnstructuredList:
+		for i := range object.Items {
+			object.Items[i].SetManagedFields(nil)
+		}
+	}
+}
+
+// follow prints what there is and then each change. When the API server ends the watch, as it does
+// every half hour or so, it starts over.
+func (g getter) follow(ctx context.Context, request *rest.Request, show func(runtime.Object) error) error {
+	for {
+		stream, err := request.Stream(ctx)
+		if err != nil {
+			return err
+		}
+		err = g.showEvents(json.NewDecoder(stream), show)
+		if err := errors.Join(err, stream.Close()); err != nil && !apierrors.IsResourceExpired(err) {
+			return err
+		}
+	}
+}
+
+func (g getter) showEvents(events *json.Decoder, show func(runtime.Object) error) error {
+	for events.More() {
+		var event metav1.WatchEvent
+		if err := events.Decode(&event); err != nil {
+			return err
+		}
+		if event.Type == string(watch.Error) {
+			var failure apierrors.StatusError
+			return errors.Join(json.Unmarshal(event.Object.Raw, &failure.ErrStatus), &failure)
+		}
+		object, err := g.decode(event.Object.Raw)
+		if err == nil {
+			err = show(object)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

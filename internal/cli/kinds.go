@@ -1,0 +1,116 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/carrier-gs/carrier/pkg/apis/carrier"
+	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
+)
+
+type kind struct {
+	name       string
+	shortNames []string
+}
+
+var (
+	squadKind   = &kind{"Squad", []string{"sqd"}}
+	setKind     = &kind{"GameServerSet", []string{"gss", "gsset"}}
+	serverKind  = &kind{"GameServer", []string{"gs"}}
+	webhookKind = &kind{"WebhookConfiguration", []string{"wc"}}
+	kinds       = []*kind{squadKind, setKind, serverKind, webhookKind}
+)
+
+func (k *kind) plural() string { return strings.ToLower(k.name) + "s" }
+
+func findKind(word string) (*kind, error) {
+	short := strings.TrimSuffix(strings.ToLower(word), "."+carrier.GroupName)
+	for _, k := range kinds {
+		if short == k.plural() || short+"s" == k.plural() || slices.Contains(k.shortNames, short) {
+			return k, nil
+		}
+	}
+	return nil, fmt.Errorf("there is no kind %q: use squad (sqd), gameserverset (gss), gameserver (gs) or webhookconfiguration (wc)", word)
+}
+
+// ref names one object, or with no name every object of a kind.
+type ref struct {
+	kind *kind
+	name string
+}
+
+func (r ref) object(namespace string) *unstructured.Unstructured {
+	object := &unstructured.Unstructured{}
+	object.SetGroupVersionKind(v1alpha1.SchemeGroupVersion.WithKind(r.kind.name))
+	object.SetNamespace(namespace)
+	object.SetName(r.name)
+	return object
+}
+
+// parseRefs reads "KIND[,KIND] [NAME...]" or "KIND/NAME...". If a command has a usual kind, one word is a name.
+func parseRefs(args []string, usual *kind) ([]ref, error) {
+	if len(args) == 0 {
+		return nil, errors.New("say which: KIND, KIND NAME or KIND/NAME")
+	}
+	var words [][2]string
+	switch {
+	case strings.Contains(args[0], "/"):
+		for _, arg := range args {
+			kindWord, name, _ := strings.Cut(arg, "/")
+			words = append(words, [2]string{kindWord, name})
+		}
+	case len(args) == 1 && usual != nil:
+		words = append(words, [2]string{usual.name, args[0]})
+	default:
+		return parseKindsAndNames(args[0], args[1:])
+	}
+	var refs []ref
+	for _, w := range words {
+		found, err := parseKindsAndNames(w[0], w[1:])
+		if err != nil {
+			return nil, err
+		}
+		refs = append(refs, found...)
+	}
+	return refs, nil
+}
+
+func parseKindsAndNames(kindList string, names []string) ([]ref, error) {
+	if kindList == "all" {
+		kindList = "sqd,gss,gs"
+	}
+	var refs []ref
+	for word := range strings.SplitSeq(kindList, ",") {
+		k, err := findKind(word)
+		if err != nil {
+			return nil, err
+		}
+		if len(names) == 0 {
+			refs = append(refs, ref{kind: k})
+		}
+		for _, name := range names {
+			if len(validation.IsDNS1123Subdomain(name)) > 0 {
+				return nil, fmt.Errorf("%q is not a name: one has lower-case letters, digits, '-' and '.'", name)
+			}
+			refs = append(refs, ref{k, name})
+		}
+	}
+	return refs, nil
+}
+
+// parseOne is parseRefs for a command that acts on one object, of the first kind unless it says another.
+func parseOne(args []string, allowed ...*kind) (ref, error) {
+	refs, err := parseRefs(args, allowed[0])
+	if err != nil {
+		return ref{}, err
+	}
+	if len(refs) != 1 || refs[0].name == "" || !slices.Contains(allowed, refs[0].kind) {
+		return ref{}, fmt.Errorf("name one %s", allowed[0].name)
+	}
+	return refs[0], nil
+}

@@ -1,0 +1,125 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/carrier-gs/carrier/internal/actions"
+	"github.com/carrier-gs/carrier/internal/controller/loop"
+	"github.com/carrier-gs/carrier/internal/lifecycle"
+	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
+)
+
+const (
+	exitUnfinished = 2
+	// A list of servers is far larger than their Squad, so it is read less often.
+	serverPollInterval = 2 * time.Second
+	maxServersShown    = 10
+)
+
+type statusWatcher struct {
+	*target
+
+	watch, untilThreshold bool
+	timeout               time.Duration
+
+	message, details string
+	listed           time.Time
+}
+
+func rolloutStatusCommand(t *target) *cobra.Command {
+	w := &statusWatcher{target: t}
+	cmd := t.squadCommand("status", "Follow a rollout until it ends", func(cmd *cobra.Command, key types.NamespacedName) error {
+		return w.run(cmd.Context(), key, cmd.OutOrStdout())
+	})
+	cmd.Long = `Follow a rollout until it ends, and say which servers it waits for.
+
+The exit status is 0 when it is complete, 1 when it has failed or Carrier has rolled it back,
+and 2 when it is still under way at the timeout.`
+	cmd.Flags().BoolVarP(&w.watch, "watch", "w", true, "wait for the end; with --watch=false, look once")
+	cmd.Flags().DurationVar(&w.timeout, "timeout", 0, "stop waiting after this long")
+	cmd.Flags().BoolVar(&w.untilThreshold, "until-threshold", false, "also succeed when it has reached its threshold")
+	return cmd
+}
+
+func (w *statusWatcher) run(ctx context.Context, key types.NamespacedName, out io.Writer) error {
+	ctx, cancel := withTimeout(ctx, w.timeout)
+	defer cancel()
+	unfinished := exitError{errors.New("the rollout is still under way"), exitUnfinished}
+	err := wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (bool, error) {
+		var squad v1alpha1.Squad
+		if err := w.client.Get(ctx, key, &squad); err != nil {
+			// An API server that is restarting is no reason to fail a deploy.
+			if w.message != "" && !apierrors.IsNotFound(err) {
+				return false, nil
+			}
+			return false, err
+		}
+		standing := actions.Progress(&squad)
+		if standing.Failed {
+			return false, errors.New(cell(standing.Message))
+		}
+		w.show(ctx, &squad, standing, out)
+		finished := standing.Done || standing.AtThreshold && w.untilThreshold
+		if !finished && !w.watch {
+			return false, unfinished
+		}
+		return finished, nil
+	})
+	if err != nil && ctx.Err() != nil {
+		return unfinished
+	}
+	return err
+}
+
+// show prints whatever has changed since the last call.
+func (w *statusWatcher) show(ctx context.Context, squad *v1alpha1.Squad, standing actions.Standing, out io.Writer) {
+	if standing.Message != w.message {
+		w.message, w.details, w.listed = standing.Message, "", time.Time{}
+		fmt.Fprintln(out, cell(w.message))
+	}
+	if standing.Done || time.Since(w.listed) < serverPollInterval {
+		return
+	}
+	w.listed = time.Now()
+	servers, err := w.serversOf(ctx, squadKind.name, client.ObjectKeyFromObject(squad))
+	if details := awaited(squad, servers); err == nil && details != w.details {
+		w.details = details
+		fmt.Fprint(out, details)
+	}
+}
+
+// awaited lists the servers that a rollout is waiting for, and why.
+func awaited(squad *v1alpha1.Squad, servers []*v1alpha1.GameServer) string {
+	var lines []string
+	for _, gs := range servers {
+		switch {
+		case lifecycle.Draining(gs) && !lifecycle.Removable(gs):
+			lines = append(lines, gs.Name+" is draining: "+lifecycle.WhyNotRemovable(gs))
+		case !lifecycle.Leaving(gs) && !lifecycle.Ready(gs):
+			lines = append(lines, gs.Name+" is not ready: "+lifecycle.WhyNotReady(gs))
+		}
+	}
+	if slices.Sort(lines); len(lines) > maxServersShown {
+		lines = append(lines[:maxServersShown], fmt.Sprintf("and %d more", len(lines)-maxServersShown))
+	}
+	if failure := loop.FindCondition(squad.Status.Conditions, v1alpha1.ReplicaFailure); failure != nil {
+		lines = slices.Insert(lines, 0, failure.Message)
+	}
+	var text strings.Builder
+	for _, line := range lines {
+		fmt.Fprintf(&text, "  %s\n", cell(line))
+	}
+	return text.String()
+}

@@ -1,0 +1,67 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/carrier-gs/carrier/internal/datadir"
+	"github.com/carrier-gs/carrier/internal/lifecycle"
+	"github.com/carrier-gs/carrier/internal/manifest"
+	"github.com/carrier-gs/carrier/internal/runtime"
+	"github.com/carrier-gs/carrier/internal/store"
+	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
+	"github.com/carrier-gs/carrier/pkg/util"
+)
+
+// suggest prints what to try next, once a Squad from the manifests has a server to try it on.
+func suggest(ctx context.Context, out io.Writer, t *target, documents []manifest.Document, fleet *store.Fleet) {
+	i := slices.IndexFunc(documents, func(d manifest.Document) bool { return d.GetKind() == squadKind.name })
+	if i < 0 {
+		return
+	}
+	name, namespace := documents[i].GetName(), cmp.Or(documents[i].GetNamespace(), t.namespaceFlag, "default")
+	var server *v1alpha1.GameServer
+	if wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, time.Minute, true, func(context.Context) (bool, error) {
+		for _, gs := range fleet.Servers.All() {
+			if gs.Namespace == namespace && gs.Labels[util.SquadNameLabelKey] == name && lifecycle.InService(gs) {
+				server = gs
+			}
+		}
+		return server != nil, nil
+	}) != nil {
+		return
+	}
+	carrier := shellQuote(os.Args[0])
+	if t.dataDir != "" || os.Getenv("KUBECONFIG") != "" {
+		dir, _ := datadir.Resolve(t.dataDir) // It has been resolved once already.
+		carrier += " --data-dir " + shellQuote(string(dir))
+	}
+	if namespace != "default" {
+		carrier += " -n " + namespace
+	}
+	fmt.Fprintf(out, "\nThe Squad %s is taking players. In another terminal, try:\n\n  %s get gameservers\n", name, carrier)
+	if command := runtime.GameContainer(&server.Spec.Template.Spec).Command; len(server.Status.Ports) > 0 && slices.Contains(command, "carrier-demo") {
+		address := net.JoinHostPort(server.Status.Address, strconv.Itoa(int(server.Status.Ports[0].Port)))
+		fmt.Fprintf(out, "  %s play %s\n", shellQuote(os.Args[0]+"-demo"), address)
+	}
+	fmt.Fprintf(out, "  %s scale %s --replicas 10\n  %[1]s rollout restart %[2]s\n\nCtrl-C stops it all.\n", carrier, name)
+}
+
+// shellQuote makes text safe to paste into a shell.
+func shellQuote(text string) string {
+	if strings.Trim(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./") == "" {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
+

@@ -1,0 +1,85 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/carrier-gs/carrier/internal/build"
+	"github.com/carrier-gs/carrier/internal/datadir"
+	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
+)
+
+// target is the Carrier that a command talks to.
+type target struct {
+	dataDir, kubeconfig, context, namespaceFlag string
+
+	// The rest is filled in by connect.
+	config    *rest.Config
+	client    client.WithWatch
+	namespace string
+	// dir is set if it is a standalone on this machine.
+	dir datadir.Dir
+}
+
+func (t *target) addFlags(flags *pflag.FlagSet) {
+	flags.StringVar(&t.dataDir, "data-dir", "", "the data directory of a standalone (default ~/.carrier)")
+	flags.StringVar(&t.kubeconfig, "kubeconfig", "", "the kubeconfig of a cluster")
+	flags.StringVar(&t.context, "context", "", "the context in the kubeconfig")
+	flags.StringVarP(&t.namespaceFlag, "namespace", "n", "", "the namespace (default that of the context)")
+}
+
+// rules picks the kubeconfig: that of a flag, else $KUBECONFIG, else a running default standalone, else ~/.kube/config.
+func (t *target) rules() (*clientcmd.ClientConfigLoadingRules, error) {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath, rules.WarnIfAllMissing = t.kubeconfig, false
+	dir, err := datadir.Resolve(t.dataDir)
+	switch {
+	case t.dataDir != "" && t.kubeconfig != "":
+		return nil, errors.New("give --data-dir or --kubeconfig, not both")
+	case t.dataDir != "":
+		if _, statErr := os.Stat(dir.Kubeconfig()); err != nil || statErr != nil {
+			return nil, fmt.Errorf("nothing is running in %s: start it with `carrier up --data-dir %[1]s`", t.dataDir)
+		}
+		rules.ExplicitPath = dir.Kubeconfig()
+	case t.kubeconfig == "" && t.context == "" && os.Getenv(clientcmd.RecommendedConfigPathEnvVar) == "" && err == nil && dir.Holder().Alive():
+		rules.ExplicitPath = dir.Kubeconfig()
+	}
+	return rules, nil
+}
+
+func (t *target) connect() error {
+	rules, err := t.rules()
+	if err != nil {
+		return err
+	}
+	if dir, err := datadir.Resolve(filepath.Dir(rules.GetDefaultFilename())); err == nil && dir.Holder().PID != 0 {
+		t.dir = dir
+	}
+	overrides := &clientcmd.ConfigOverrides{CurrentContext: t.context}
+	overrides.Context.Namespace = t.namespaceFlag
+	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides)
+	if t.config, err = loader.ClientConfig(); clientcmd.IsEmptyConfig(err) {
+		return errors.New("there is no Carrier to talk to: start one with `carrier up`, or give --data-dir or --kubeconfig")
+	} else if err != nil {
+		return err
+	}
+	if t.namespace, _, err = loader.Namespace(); err != nil {
+		return err
+	}
+	t.config.QPS, t.config.UserAgent = -1, "carrier/"+build.Version
+	t.config.WarningHandler = rest.NewWarningWriter(os.Stderr, rest.WarningWriterOptions{Deduplicate: true})
+	scheme := runtime.NewScheme()
+	if err := v1alpha1.AddToScheme(scheme); err != nil {
+		return err
+	}
+	t.client, err = client.NewWithWatch(t.config, client.Options{Scheme: scheme, FieldOwner: "carrier"})
+	return err
+}

@@ -1,0 +1,101 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/netip"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/client-go/rest"
+
+	"github.com/carrier-gs/carrier/internal/datadir"
+	"github.com/carrier-gs/carrier/internal/manifest"
+	"github.com/carrier-gs/carrier/internal/standalone"
+	"github.com/carrier-gs/carrier/internal/store"
+)
+
+func upCommand(t *target) *cobra.Command {
+	var options standalone.Options
+	var files []string
+	var verbose bool
+	cmd := &cobra.Command{
+		Use:   "up [-f FILE]...",
+		Short: "Run Carrier on this machine, with its games as processes",
+		Long: `Run Carrier on this machine, with its games as processes.
+
+Ctrl-C stops the games: idle ones now, the others when they finish or on a second Ctrl-C.
+On SIGTERM or a crash the games keep running, and the next "carrier up" adopts them.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			documents, err := manifest.Read(files, cmd.InOrStdin())
+			if err != nil {
+				return err
+			}
+			if _, err := netip.ParseAddr(options.PublicAddress); err != nil && len(validation.IsDNS1123Subdomain(strings.ToLower(options.PublicAddress))) > 0 {
+				return fmt.Errorf("--public-address must be an IP address or a host name, with no port, not %q", options.PublicAddress)
+			}
+			if options.Dir, err = t.standaloneDir(); err != nil {
+				return err
+			}
+			controllerLogs.Set(slog.LevelError)
+			if verbose {
+				controllerLogs.Set(slog.LevelInfo)
+				libraryLogs.Set(slog.LevelInfo)
+			}
+			options.Out = cmd.OutOrStdout()
+			options.Apply = func(ctx context.Context, config *rest.Config) error {
+				config = rest.CopyConfig(config)
+				config.WarningHandler = rest.NoWarnings{} // The log has them.
+				return manifest.Applier{Config: config, Namespace: cmp.Or(t.namespaceFlag, "default"), Out: options.Out}.Apply(ctx, documents)
+			}
+			options.Ready = func(ctx context.Context, address string, fleet *store.Fleet) {
+				fmt.Fprintf(options.Out, "Carrier is ready on %s. For kubectl: export KUBECONFIG=%s\n", address, shellQuote(options.Dir.Kubeconfig()))
+				suggest(ctx, options.Out, t, documents, fleet)
+			}
+			return standalone.Up(cmd.Context(), options)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringArrayVarP(&files, "filename", "f", nil, "a manifest to apply at the start")
+	flags.StringVar(&options.Listen, "listen", "127.0.0.1:7070", "the one address for HTTP, gRPC and the Kubernetes API")
+	flags.StringVar(&options.PublicAddress, "public-address", "127.0.0.1", "the address that players dial")
+	addPortFlags(cmd, &options.MinPort, &options.MaxPort)
+	flags.BoolVar(&verbose, "verbose", false, "also log what the embedded API server does")
+	return cmd
+}
+
+func addPortFlags(cmd *cobra.Command, minPort, maxPort *int32) {
+	cmd.Flags().Int32Var(minPort, "min-port", 10000, "the lowest dynamic port")
+	cmd.Flags().Int32Var(maxPort, "max-port", 20000, "the highest dynamic port")
+}
+
+func (t *target) standaloneDir() (datadir.Dir, error) {
+	if t.kubeconfig != "" || t.context != "" {
+		return "", errors.New("this command is for standalone: it takes --data-dir, not --kubeconfig or --context")
+	}
+	return datadir.Resolve(t.dataDir)
+}
+
+func downCommand(t *target) *cobra.Command {
+	var force bool
+	cmd := &cobra.Command{
+		Use:   "down",
+		Short: "Stop a standalone and its games, whether or not it is running",
+		Long:  "Stop a standalone and its games, whether or not it is running. It waits for matches to finish. Squads stay stored.",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			dir, err := t.standaloneDir()
+			if err != nil {
+				return err
+			}
+			return standalone.Down(cmd.Context(), dir, force, cmd.OutOrStdout())
+		},
+	}
+	cmd.Flags().BoolVar(&force, "force", false, "stop the games now, with their players")
+	return cmd
+}

@@ -1,0 +1,49 @@
+package gameserver
+
+import (
+	"github.com/carrier-gs/carrier/internal/ports"
+	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
+)
+
+// observeLocation writes where players find the game.
+func observeLocation(gs *v1alpha1.GameServer, f facts) {
+	if f.Location.Address == "" && f.Location.NodeName == "" {
+		return
+	}
+	status := &gs.Status
+	status.NodeName, status.Address, status.Addresses = f.Location.NodeName, f.Location.Address, f.Location.Addresses
+	if f.portsLost {
+		return
+	}
+	status.Ports = nil
+	var onHost []v1alpha1.LoadBalancerPort
+	balanced := false
+	for _, port := range gs.Spec.Ports {
+		dial := ports.Host(port).First
+		if ports.Policy(port) == v1alpha1.LoadBalancer {
+			balanced, dial = true, balancedPort(status.LoadBalancerStatus, port)
+		} else {
+			onHost = append(onHost, ports.Mapping(port, ports.Host(port)))
+		}
+		status.Ports = append(status.Ports, v1alpha1.StatusPort{Name: port.Name, Port: dial, Protocol: port.Protocol})
+	}
+	// With a load balancer, this field belongs to its controller.
+	if !balanced && len(onHost) > 0 {
+		status.LoadBalancerStatus = &v1alpha1.LoadBalancerStatus{Ingress: []v1alpha1.LoadBalancerIngress{{IP: f.Location.HostIP, Ports: onHost}}}
+	}
+}
+
+// balancedPort is the load balancer's number for the port, or until there is one the Pod's own.
+func balancedPort(balancer *v1alpha1.LoadBalancerStatus, port v1alpha1.GameServerPort) int32 {
+	inside := ports.Container(port).First
+	if balancer == nil || len(balancer.Ingress) == 0 {
+		return inside
+	}
+	for _, mapped := range balancer.Ingress[0].Ports {
+		from, to := ports.Mapped(mapped)
+		if to.Count > 0 && (mapped.Name != "" && mapped.Name == port.Name || from.First == inside) {
+			return to.First
+		}
+	}
+	return inside
+}

@@ -1,0 +1,123 @@
+// Package gameserverset keeps each GameServerSet at its number of servers.
+package gameserverset
+
+import (
+	"context"
+	"errors"
+	"hash/maphash"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/carrier-gs/carrier/internal/controller/loop"
+	"github.com/carrier-gs/carrier/internal/ports"
+	"github.com/carrier-gs/carrier/internal/scale"
+	"github.com/carrier-gs/carrier/internal/store"
+	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
+	"github.com/carrier-gs/carrier/pkg/util"
+)
+
+// Controller reconciles GameServerSets.
+type Controller struct {
+	Fleet  *store.Fleet
+	Ports  *ports.Pool
+	Events loop.Events
+	// Closed, if set, reports whether no more servers may be made.
+	Closed func() bool
+
+	memory loop.Memory[memory]
+	// A Squad's sets share its limit, so they take turns: each sees the others' pending creates.
+	squadLocks [256]sync.Mutex
+	lockSeed   maphash.Seed
+}
+
+type memory struct {
+	backoff  scale.Backoff
+	debounce loop.Debounce
+	// refusal is why the last create failed, and retryAt when to try another.
+	refusal      v1alpha1.Condition
+	refusalDelay time.Duration
+	retryAt      time.Time
+	// badCosts holds the unparsable deletion costs that have been reported.
+	badCosts map[types.UID]string
+}
+
+// Add has the manager run the controller.
+func (c *Controller) Add(mgr manager.Manager) error {
+	c.lockSeed = maphash.MakeSeed()
+	return loop.Loop{Name: "gameserverset", Workers: 8, Synced: c.Fleet.WaitForSync, Subscribe: c.subscribe, Reconcile: c.reconcile}.Add(mgr)
+}
+
+func (c *Controller) subscribe(wake loop.Wake) {
+	wakeFamily := func(set *v1alpha1.GameServerSet, after time.Duration) {
+		for _, sibling := range c.family(set) {
+			if sibling == set || sibling.Spec.Replicas > 0 || c.Fleet.Servers.Count(store.OwnedBy(sibling.UID)) > 0 {
+				wake(client.ObjectKeyFromObject(sibling), after)
+			}
+		}
+	}
+	loop.WakeSelf(c.Fleet.Sets, wake)
+	loop.OnChange(c.Fleet.Sets, func(set *v1alpha1.GameServerSet) { wakeFamily(set, 0) })
+	loop.OnChange(c.Fleet.Servers, func(gs *v1alpha1.GameServer) {
+		key, _ := loop.Parent(gs, "GameServerSet", util.GameServerSetLabelKey)
+		if set, ok := c.Fleet.Sets.Get(key); ok {
+			wakeFamily(set, loop.Gather(c.Fleet.Servers.Count(store.OwnedBy(set.UID))))
+		}
+	})
+	c.Fleet.Squads.Subscribe(func(before, after *v1alpha1.Squad) {
+		if after == nil {
+			for _, set := range c.Fleet.Sets.List(store.OwnedBy(before.UID)) {
+				wake(client.ObjectKeyFromObject(set), 0)
+			}
+		}
+	})
+}
+
+func (c *Controller) reconcile(ctx context.Context, key types.NamespacedName) (time.Duration, error) {
+	set, ok := c.Fleet.Sets.Get(key)
+	if !ok || store.Pending(set) {
+		c.memory.Forget(key)
+		return 0, nil
+	}
+	defer c.lockSquadOf(set)()
+	if set, ok = c.Fleet.Sets.Get(key); !ok {
+		return 0, nil
+	}
+	if set.DeletionTimestamp != nil {
+		return 0, loop.Cascade(ctx, c.Fleet.Sets, set, c.Fleet.Servers)
+	}
+	set, err := loop.Hold(ctx, c.Fleet.Sets, set)
+	if err != nil {
+		return 0, err
+	}
+	if abandoned, err := loop.Abandoned(ctx, set, "Squad", c.Fleet.Squads); err != nil {
+		return 0, err
+	} else if abandoned {
+		return 0, c.Fleet.Sets.Delete(ctx, set)
+	}
+	if err := loop.Adopt(ctx, c.Fleet.Servers, set, "GameServerSet", set.Spec.Selector); err != nil {
+		return 0, err
+	}
+
+	mem := c.memory.Of(key, set.UID)
+	view, heir := c.read(set)
+	decision := scale.Decide(view)
+	c.warnOfCosts(view.Servers, mem)
+	shrinkErr := c.shrink(ctx, heir, view, decision, mem)
+	growAgain := c.grow(ctx, set, decision.Create, mem)
+	statusAgain, statusErr := c.writeStatus(ctx, set, mem)
+	return loop.Sooner(growAgain, statusAgain), errors.Join(shrinkErr, statusErr)
+}
+
+func (c *Controller) lockSquadOf(set *v1alpha1.GameServerSet) (unlock func()) {
+	uid := set.UID
+	if _, squad, ok := loop.Owner(set, "Squad"); ok {
+		uid = squad
+	}
+	lock := &c.squadLocks[maphash.Comparable(c.lockSeed, uid)%uint64(len(c.squadLocks))]
+	lock.Lock()
+	return lock.Unlock
+}

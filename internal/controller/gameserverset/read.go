@@ -1,0 +1,74 @@
+package gameserverset
+
+import (
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/carrier-gs/carrier/internal/controller/loop"
+	"github.com/carrier-gs/carrier/internal/lifecycle"
+	"github.com/carrier-gs/carrier/internal/rollout"
+	"github.com/carrier-gs/carrier/internal/scale"
+	"github.com/carrier-gs/carrier/internal/store"
+	"github.com/carrier-gs/carrier/internal/template"
+	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
+	"github.com/carrier-gs/carrier/pkg/util"
+)
+
+// family is the sets of this one's Squad, or itself alone.
+func (c *Controller) family(set *v1alpha1.GameServerSet) []*v1alpha1.GameServerSet {
+	if _, squad, ok := loop.Owner(set, "Squad"); ok {
+		return c.Fleet.Sets.List(store.OwnedBy(squad))
+	}
+	return []*v1alpha1.GameServerSet{set}
+}
+
+// read gathers what the decision needs, and the set that takes servers over, if there is one.
+func (c *Controller) read(set *v1alpha1.GameServerSet) (view scale.Set, heir *v1alpha1.GameServerSet) {
+	successor := set.Annotations[rollout.SupersededByAnnotation]
+	view = scale.Set{
+		Replicas:        int(set.Spec.Replicas),
+		ExcludeDraining: set.Spec.ExcludeConstraints,
+		Servers:         c.Fleet.ServersOf(set),
+		NodeLoad:        c.Fleet.NodeLoad(set),
+		Room:            int(set.Spec.Replicas),
+		Superseded:      successor != "",
+		Graceful:        set.Annotations[util.GracefulUpdateAnnotation] == "true",
+	}
+	if _, _, owned := loop.Owner(set, "Squad"); owned {
+		view.Room = rollout.Number(set, util.MaxReplicasAnnotation)
+	}
+	counts := func(gs *v1alpha1.GameServer) bool { return lifecycle.Counts(gs, view.ExcludeDraining) }
+	view.Room -= lifecycle.Count(view.Servers, counts)
+	for _, sibling := range c.family(set) {
+		if sibling.UID == set.UID || store.Pending(sibling) {
+			continue
+		}
+		taken := lifecycle.Count(c.Fleet.ServersOf(sibling), counts)
+		view.Room -= taken
+		if sibling.Name == successor && sibling.Annotations[util.GameServerInPlaceUpdateAnnotation] != "" && len(view.Servers) > 0 {
+			if change := template.Compare(&set.Spec.Template, &sibling.Spec.Template); change.Obstacle == "" {
+				heir = sibling
+				view.Heir = &scale.Heir{Vacancies: int(sibling.Spec.Replicas) - taken, Restart: change.Restart}
+			}
+		}
+	}
+	return view, heir
+}
+
+// warnOfCosts reports each deletion cost that is not a number, once.
+func (c *Controller) warnOfCosts(servers []*v1alpha1.GameServer, mem *memory) {
+	bad := map[types.UID]string{}
+	for _, gs := range servers {
+		if _, valid := lifecycle.DeletionCost(gs); valid || store.Pending(gs) {
+			continue
+		}
+		bad[gs.UID] = gs.Annotations[util.GameServerDeletionCost]
+		if reported, ok := mem.badCosts[gs.UID]; !ok || reported != bad[gs.UID] {
+			c.Events(gs, corev1.EventTypeWarning, "InvalidDeletionCost",
+				fmt.Sprintf("the annotation %s must be an int64, so %.64q counts as absent", util.GameServerDeletionCost, bad[gs.UID]))
+		}
+	}
+	mem.badCosts = bad
+}

@@ -1,0 +1,78 @@
+package gameserverset
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/carrier-gs/carrier/internal/controller/loop"
+	"github.com/carrier-gs/carrier/internal/lifecycle"
+	"github.com/carrier-gs/carrier/internal/scale"
+	"github.com/carrier-gs/carrier/internal/store"
+	"github.com/carrier-gs/carrier/internal/template"
+	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
+	"github.com/carrier-gs/carrier/pkg/util"
+)
+
+// batch bounds the writes of each kind in one pass, so that a long job keeps to a recent decision.
+const batch = 128
+
+var drainMessages = map[lifecycle.DrainReason]string{
+	lifecycle.DrainScaleDown: "scaling down",
+	lifecycle.DrainUpdate:    "being replaced by a newer revision",
+	lifecycle.DrainInPlace:   "to be updated in place",
+}
+
+// shrink carries out the part of a decision that takes servers out of the set. Every write is
+// conditional on the version that the decision saw.
+func (c *Controller) shrink(ctx context.Context, heir *v1alpha1.GameServerSet, view scale.Set, d scale.Decision, mem *memory) error {
+	now := time.Now()
+	var noting sync.Mutex
+	return errors.Join(
+		loop.Each(writable(d.Remove), func(gs *v1alpha1.GameServer) error {
+			if err := c.Fleet.Servers.Delete(ctx, gs); err != nil {
+				return err
+			}
+			noting.Lock()
+			defer noting.Unlock()
+			mem.backoff.Ended(gs, now)
+			return nil
+		}),
+		loop.Each(writable(d.Drain), func(gs *v1alpha1.GameServer) error {
+			_, err := c.Fleet.Servers.Patch(ctx, gs, func(gs *v1alpha1.GameServer) {
+				lifecycle.Drain(gs, d.Reason, drainMessages[d.Reason], now)
+				lifecycle.AwaitExit(gs, d.Graceful)
+			})
+			return err
+		}),
+		loop.Each(writable(d.HandOver), func(gs *v1alpha1.GameServer) error {
+			_, err := c.Fleet.Servers.Patch(ctx, gs, func(gs *v1alpha1.GameServer) { handOver(gs, heir, view.Heir.Restart) })
+			return err
+		}),
+	)
+}
+
+func writable(servers []*v1alpha1.GameServer) []*v1alpha1.GameServer {
+	servers = slices.DeleteFunc(servers, func(gs *v1alpha1.GameServer) bool { return store.Pending(gs) })
+	return servers[:min(len(servers), batch)]
+}
+
+// handOver moves a server to its new set and template. With restart, this is the write that commits
+// to the restart. It lifts the drain too, or the new game would see it and retire at once.
+func handOver(gs *v1alpha1.GameServer, heir *v1alpha1.GameServerSet, restart bool) {
+	template.Join(gs, heir)
+	template.CopyInPlace(&gs.Spec.Template.Spec, &heir.Spec.Template.Spec.Template.Spec)
+	updating := "false"
+	if restart || lifecycle.Updating(gs) {
+		updating = "true"
+	}
+	metav1.SetMetaDataAnnotation(&gs.ObjectMeta, util.GameServerInPlaceUpdatingAnnotation, updating)
+	if lifecycle.DrainedFor(gs) == lifecycle.DrainInPlace {
+		lifecycle.Undrain(gs)
+		lifecycle.AwaitExit(gs, false)
+	}
+}

@@ -1,0 +1,106 @@
+// Package loop holds what Carrier's controllers share: how they are woken, how an error becomes a
+// retry, and how owners and their dependents part.
+package loop
+
+import (
+	"context"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"github.com/carrier-gs/carrier/internal/store"
+)
+
+// Wake asks for an object to be reconciled after a delay, which may be 0.
+type Wake func(key types.NamespacedName, after time.Duration)
+
+// Loop is one controller.
+type Loop struct {
+	Name    string
+	Workers int
+	// Synced waits until what Reconcile reads has been loaded, and reports whether it was.
+	Synced func(ctx context.Context) bool
+	// Subscribe arranges for wake to be called whenever an object needs a look.
+	Subscribe func(wake Wake)
+	// Reconcile returns how soon it must run again even if nothing changes, or 0.
+	Reconcile func(ctx context.Context, key types.NamespacedName) (time.Duration, error)
+}
+
+// Add has the manager run the loop while it leads.
+func (l Loop) Add(mgr manager.Manager) error {
+	c, err := controller.New(l.Name, mgr, controller.Options{
+		MaxConcurrentReconciles: l.Workers,
+		SkipNameValidation:      new(true),
+		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](20*time.Millisecond, 10*time.Second),
+		Reconciler: reconcile.Func(func(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+			again, err := l.Reconcile(ctx, request.NamespacedName)
+			switch {
+			case ctx.Err() != nil:
+				return reconcile.Result{}, nil //nolint:nilerr // A request cut short by shutdown is no fault.
+			case store.Stale(err):
+				// The newer version wakes the loop at once. This is for a NotFound that names something else.
+				return reconcile.Result{RequeueAfter: time.Second}, nil
+			case err != nil:
+				return reconcile.Result{}, err
+			default:
+				return reconcile.Result{RequeueAfter: again}, nil
+			}
+		}),
+	})
+	if err != nil {
+		return err
+	}
+	return c.Watch(source.Func(func(ctx context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
+		go func() {
+			if l.Synced(ctx) {
+				l.Subscribe(func(key types.NamespacedName, after time.Duration) {
+					queue.AddAfter(reconcile.Request{NamespacedName: key}, after)
+				})
+			}
+		}()
+		return nil
+	}))
+}
+
+// OnChange subscribes to a store, and calls each with the old and the new version of what changed.
+func OnChange[T store.Object](s *store.Store[T], each func(T)) {
+	s.Subscribe(func(before, after T) {
+		var none T
+		for _, object := range [2]T{before, after} {
+			if object != none {
+				each(object)
+			}
+		}
+	})
+}
+
+// WakeSelf has every change to an object wake its own reconcile.
+func WakeSelf[T store.Object](s *store.Store[T], wake Wake) {
+	OnChange(s, func(object T) { wake(client.ObjectKeyFromObject(object), 0) })
+}
+
+// Gather is how long to collect changes before a pass over that many servers, so that the passes
+// take a bounded share of the time however large the Squad is.
+func Gather(servers int) time.Duration {
+	return time.Duration(servers) * 20 * time.Microsecond
+}
+
+// Sooner returns the shortest of the delays that is positive, or 0.
+func Sooner(delays ...time.Duration) time.Duration {
+	var soonest time.Duration
+	for _, d := range delays {
+		if d > 0 && (soonest == 0 || d < soonest) {
+			soonest = d
+		}
+	}
+	return soonest
+}
+
+// Events tells a person what happened to an object. eventType is Normal or Warning.
+type Events func(object client.Object, eventType, reason, message string)

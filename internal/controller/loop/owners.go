@@ -1,0 +1,127 @@
+package loop
+
+import (
+	"context"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"github.com/carrier-gs/carrier/internal/lifecycle"
+	"github.com/carrier-gs/carrier/internal/store"
+	"github.com/carrier-gs/carrier/internal/template"
+)
+
+const parallelWrites = 16
+
+// Each writes to the items a few at a time, and starts no more after a failure. An item that has
+// gone stale is no failure: its change wakes the loop again.
+func Each[T any](items []T, write func(T) error) error {
+	group, failed := errgroup.WithContext(context.Background())
+	group.SetLimit(parallelWrites)
+	for _, item := range items {
+		group.Go(func() error {
+			if failed.Err() != nil {
+				return nil //nolint:nilerr // The group already has the first error.
+			}
+			if err := write(item); !store.Stale(err) {
+				return err
+			}
+			return nil
+		})
+	}
+	return group.Wait()
+}
+
+// Owner names the object's controller, if that is of the given kind.
+func Owner(object client.Object, kind string) (types.NamespacedName, types.UID, bool) {
+	ref := metav1.GetControllerOfNoCopy(object)
+	if ref == nil || ref.Kind != kind {
+		return types.NamespacedName{}, "", false
+	}
+	return types.NamespacedName{Namespace: object.GetNamespace(), Name: ref.Name}, ref.UID, true
+}
+
+// Parent names the owner of that kind, or else the one that may adopt the object by its label.
+func Parent(object client.Object, kind, label string) (types.NamespacedName, bool) {
+	if key, _, ok := Owner(object, kind); ok {
+		return key, true
+	}
+	name := object.GetLabels()[label]
+	return types.NamespacedName{Namespace: object.GetNamespace(), Name: name}, name != ""
+}
+
+// Abandoned reports whether the object's owner no longer exists. Standalone has no garbage
+// collector to notice. The API server has the last word, since a wrong yes drains servers.
+func Abandoned[T store.Object](ctx context.Context, object client.Object, kind string, owners *store.Store[T]) (bool, error) {
+	key, uid, owned := Owner(object, kind)
+	if owner, found := owners.Get(key); !owned || found && owner.GetUID() == uid {
+		return false, nil
+	}
+	owner, err := owners.Fetch(ctx, key)
+	if apierrors.IsNotFound(err) {
+		return true, nil
+	}
+	return err == nil && owner.GetUID() != uid, err
+}
+
+// Adopt gives owner the ownerless objects that name it in their label and match its selector.
+func Adopt[T store.Object](ctx context.Context, dependents *store.Store[T], owner client.Object, kind string, selector *metav1.LabelSelector) error {
+	return Each(dependents.List(store.OrphansOf(owner)), func(orphan T) error {
+		if selector != nil {
+			matcher, err := metav1.LabelSelectorAsSelector(selector)
+			if err != nil || !matcher.Matches(labels.Set(orphan.GetLabels())) {
+				return nil //nolint:nilerr // A selector that is not valid matches nothing.
+			}
+		}
+		_, err := dependents.Patch(ctx, orphan, func(o T) { template.SetController(o, owner, kind) })
+		return err
+	})
+}
+
+// Hold puts Carrier's finalizer on the object.
+func Hold[T store.Object](ctx context.Context, objects *store.Store[T], object T) (T, error) {
+	if controllerutil.ContainsFinalizer(object, lifecycle.Finalizer) {
+		return object, nil
+	}
+	return objects.Patch(ctx, object, func(o T) { controllerutil.AddFinalizer(o, lifecycle.Finalizer) })
+}
+
+// Release lets a deleted object go once it has no dependents. It takes the garbage collector's
+// finalizers too: their work is done, and standalone has nobody else to remove them.
+func Release[T store.Object](ctx context.Context, objects *store.Store[T], object T) error {
+	_, err := objects.Patch(ctx, object, func(o T) {
+		o.SetFinalizers(slices.DeleteFunc(o.GetFinalizers(), func(f string) bool {
+			return f == lifecycle.Finalizer || f == metav1.FinalizerOrphanDependents || f == metav1.FinalizerDeleteDependents
+		}))
+	})
+	return err
+}
+
+// Cascade deletes the dependents of a deleted owner, or sets them free if the user asked for that,
+// and releases the owner after the last. Each dependent's own finalizer waits for its players.
+func Cascade[O, D store.Object](ctx context.Context, owners *store.Store[O], owner O, dependents *store.Store[D]) error {
+	remaining := dependents.List(store.OwnedBy(owner.GetUID()))
+	if len(remaining) == 0 {
+		return Release(ctx, owners, owner)
+	}
+	orphan := controllerutil.ContainsFinalizer(owner, metav1.FinalizerOrphanDependents)
+	return Each(remaining, func(dependent D) error {
+		switch {
+		case store.Pending(dependent):
+			return nil
+		case orphan:
+			_, err := dependents.Patch(ctx, dependent, func(d D) { template.SetController(d, nil, "") })
+			return err
+		case dependent.GetDeletionTimestamp() == nil:
+			return dependents.Delete(ctx, dependent)
+		default:
+			return nil
+		}
+	})
+}

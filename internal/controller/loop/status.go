@@ -1,0 +1,82 @@
+package loop
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/carrier-gs/carrier/internal/lifecycle"
+	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
+)
+
+// Debounce limits how often counts are written to a status, so that those writes follow the time
+// that a change takes and not the number of servers. The zero value is ready to use.
+type Debounce struct {
+	limiter *rate.Limiter
+}
+
+// Wait is 0 if a write may be sent now, which uses up a turn. Otherwise it is how long until one may.
+func (d *Debounce) Wait(now time.Time) time.Duration {
+	if d.limiter == nil {
+		d.limiter = rate.NewLimiter(1, 2)
+	}
+	if d.limiter.AllowN(now, 1) {
+		return 0
+	}
+	return time.Millisecond + time.Duration((1-d.limiter.TokensAt(now))*float64(time.Second))
+}
+
+// Memory keeps a value for each object between its reconciles. Losing it must cost only time.
+type Memory[V any] struct {
+	values sync.Map
+}
+
+type remembered[V any] struct {
+	uid   types.UID
+	value V
+}
+
+// Of returns the object's value. A new object of the same name starts afresh.
+func (m *Memory[V]) Of(key types.NamespacedName, uid types.UID) *V {
+	if found, ok := m.values.Load(key); ok && found.(*remembered[V]).uid == uid {
+		return &found.(*remembered[V]).value
+	}
+	fresh := &remembered[V]{uid: uid}
+	m.values.Store(key, fresh)
+	return &fresh.value
+}
+
+// Forget drops the value of an object that has gone.
+func (m *Memory[V]) Forget(key types.NamespacedName) { m.values.Delete(key) }
+
+// FindCondition returns the condition of that type, or nil.
+func FindCondition(conditions []v1alpha1.Condition, conditionType string) *v1alpha1.Condition {
+	if i := slices.IndexFunc(conditions, func(c v1alpha1.Condition) bool { return c.Type == conditionType }); i >= 0 {
+		return &conditions[i]
+	}
+	return nil
+}
+
+// WithCondition returns a copy of the conditions that holds want. Times move only with a change.
+// A want with no status removes its type.
+func WithCondition(conditions []v1alpha1.Condition, want v1alpha1.Condition, now time.Time) []v1alpha1.Condition {
+	conditions = slices.Clone(conditions)
+	if want.Status == "" {
+		return slices.DeleteFunc(conditions, func(c v1alpha1.Condition) bool { return c.Type == want.Type })
+	}
+	want.LastUpdateTime, want.LastTransitionTime = lifecycle.Stamp(now), lifecycle.Stamp(now)
+	have := FindCondition(conditions, want.Type)
+	switch {
+	case have == nil:
+		return append(conditions, want)
+	case have.Status != want.Status:
+		*have = want
+	case have.Reason != want.Reason || have.Message != want.Message:
+		want.LastTransitionTime = have.LastTransitionTime
+		*have = want
+	}
+	return conditions
+}

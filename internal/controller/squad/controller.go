@@ -1,0 +1,120 @@
+// Package squad keeps one GameServerSet for each revision of a Squad, and moves replicas between them.
+package squad
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/carrier-gs/carrier/internal/controller/loop"
+	"github.com/carrier-gs/carrier/internal/rollout"
+	"github.com/carrier-gs/carrier/internal/store"
+	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
+	"github.com/carrier-gs/carrier/pkg/util"
+)
+
+// Controller reconciles Squads.
+type Controller struct {
+	Fleet  *store.Fleet
+	Events loop.Events
+
+	memory loop.Memory[memory]
+}
+
+type memory struct {
+	debounce loop.Debounce
+	// created is the set that this process last made for the Squad, as opposed to found.
+	created string
+}
+
+// Add has the manager run the controller.
+func (c *Controller) Add(mgr manager.Manager) error {
+	return loop.Loop{Name: "squad", Workers: 8, Synced: c.Fleet.WaitForSync, Subscribe: c.subscribe, Reconcile: c.reconcile}.Add(mgr)
+}
+
+func (c *Controller) subscribe(wake loop.Wake) {
+	wakeSquadOf := func(set *v1alpha1.GameServerSet, after time.Duration) {
+		if key, ok := loop.Parent(set, "Squad", util.SquadNameLabelKey); ok {
+			wake(key, after)
+		}
+	}
+	loop.WakeSelf(c.Fleet.Squads, wake)
+	loop.OnChange(c.Fleet.Sets, func(set *v1alpha1.GameServerSet) { wakeSquadOf(set, 0) })
+	loop.OnChange(c.Fleet.Servers, func(gs *v1alpha1.GameServer) {
+		key, _, _ := loop.Owner(gs, "GameServerSet")
+		if set, ok := c.Fleet.Sets.Get(key); ok {
+			wakeSquadOf(set, loop.Gather(c.Fleet.Servers.Count(store.OwnedBy(set.UID))))
+		}
+	})
+}
+
+func (c *Controller) reconcile(ctx context.Context, key types.NamespacedName) (time.Duration, error) {
+	squad, ok := c.Fleet.Squads.Get(key)
+	if !ok {
+		c.memory.Forget(key)
+		return 0, nil
+	}
+	mem := c.memory.Of(key, squad.UID)
+	if squad.DeletionTimestamp != nil {
+		return c.finalize(ctx, squad, mem)
+	}
+	squad, err := loop.Hold(ctx, c.Fleet.Squads, squad)
+	if err != nil {
+		return 0, err
+	}
+	if err := loop.Adopt(ctx, c.Fleet.Sets, squad, "Squad", squad.Spec.Selector); err != nil {
+		return 0, err
+	}
+
+	v, ok := c.read(squad)
+	if !ok {
+		return 0, nil
+	}
+	if squad.Spec.RollbackTo != nil {
+		return 0, c.rollBackAsAsked(ctx, v)
+	}
+	if cause, to := v.autoRollback(); to != nil {
+		return 0, c.rollBack(ctx, v, to, cause)
+	}
+
+	var createErr error
+	if v.current == nil && !v.plan.Held {
+		if createErr = c.createSet(ctx, v, mem); createErr == nil || store.Stale(createErr) {
+			return 0, createErr // The new set brings on the next reconcile.
+		}
+	} else if wrote, err := c.advance(ctx, v); wrote || err != nil {
+		return 0, err
+	}
+	again, err := c.writeStatus(ctx, v, mem, v.progressing(mem.created, createErr))
+	return loop.Sooner(again, v.nextLook()), errors.Join(createErr, err)
+}
+
+// advance makes the first kind of write that is due, if any. That write brings on the next
+// reconcile, so a status is only ever derived from sets that already follow the plan.
+func (c *Controller) advance(ctx context.Context, v *view) (wrote bool, err error) {
+	if wrote, err := c.applyPlan(ctx, v, rollout.Next(v.plan)); wrote || err != nil {
+		return wrote, err
+	}
+	if wrote, err := c.recordRevision(ctx, v); wrote || err != nil {
+		return wrote, err
+	}
+	if wrote, err := c.recordCompletion(ctx, v); wrote || err != nil {
+		return wrote, err
+	}
+	return false, c.pruneHistory(ctx, v)
+}
+
+// finalize drains a deleted Squad, and keeps its counts true meanwhile.
+func (c *Controller) finalize(ctx context.Context, squad *v1alpha1.Squad, mem *memory) (time.Duration, error) {
+	if err := loop.Cascade(ctx, c.Fleet.Squads, squad, c.Fleet.Sets); err != nil {
+		return 0, err
+	}
+	v, ok := c.read(squad)
+	if !ok || len(v.sets) == 0 {
+		return 0, nil
+	}
+	return c.writeStatus(ctx, v, mem, v1alpha1.Condition{Type: v1alpha1.Progressing})
+}

@@ -1,0 +1,123 @@
+package squad
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/carrier-gs/carrier/internal/controller/loop"
+	"github.com/carrier-gs/carrier/internal/lifecycle"
+	"github.com/carrier-gs/carrier/internal/rollout"
+	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
+	"github.com/carrier-gs/carrier/pkg/util"
+)
+
+// progressing derives the Progressing condition. The deadline needs no other memory: it counts from
+// the condition's last update, and only progress changes the message while servers are awaited.
+func (v *view) progressing(createdSet string, createErr error) v1alpha1.Condition {
+	was := loop.FindCondition(v.squad.Status.Conditions, v1alpha1.Progressing)
+	if was == nil {
+		was = &v1alpha1.Condition{}
+	}
+	is := func(status metav1.ConditionStatus, reason, message string) v1alpha1.Condition {
+		return v1alpha1.Condition{Type: v1alpha1.Progressing, Status: status, Reason: reason, Message: message}
+	}
+	switch {
+	case createErr != nil:
+		return is(metav1.ConditionFalse, util.FailedGSSetCreateReason, createErr.Error())
+	case v.obstacle != "":
+		return is(metav1.ConditionFalse, rollout.ReasonNotInPlace, "InplaceUpdate can change only images, CPU and memory, and no server has been touched: undo the change to "+v.obstacle+", or choose another strategy")
+	case v.squad.Spec.Paused:
+		return is(metav1.ConditionUnknown, util.PausedDeployReason, "the Squad is paused: it scales, and does not roll out")
+	}
+
+	subject := fmt.Sprintf("revision %d (%s)", rollout.Revision(v.current), v.current.Name)
+	if v.completed() && !v.plan.OldRemain() {
+		message := subject + " is rolled out"
+		if failure := v.squad.Annotations[rollout.AutoRollbackAnnotation]; failure != "" {
+			message += "; Carrier rolled back to it because " + failure
+		}
+		return is(metav1.ConditionTrue, util.NewGSSetReadyReason, message)
+	}
+
+	stage, awaiting, atThreshold := v.stage()
+	message := subject + ": " + stage
+	unchanged := strings.HasPrefix(was.Message, message)
+	switch {
+	case was.Reason == util.PausedDeployReason:
+		return is(metav1.ConditionTrue, util.ResumedDeployReason, message)
+	case unchanged && awaiting && (was.Reason == rollout.ReasonDeadlineExceeded || !v.plan.Now.Before(v.deadline(was))):
+		return is(metav1.ConditionFalse, rollout.ReasonDeadlineExceeded,
+			fmt.Sprintf("%s, and no more within progressDeadlineSeconds (%d): %s", message, *v.squad.Spec.ProgressDeadlineSeconds, v.holdUp()))
+	case unchanged:
+		return *was
+	case atThreshold:
+		return is(metav1.ConditionTrue, rollout.ReasonAtThreshold, message)
+	case strings.HasPrefix(was.Message, subject):
+		return is(metav1.ConditionTrue, util.GameServerSetUpdatedReason, message)
+	case createdSet == v.current.Name && len(rollout.EarlierRevisions(v.current)) == 0:
+		return is(metav1.ConditionTrue, util.NewGameServerSetReason, message)
+	default:
+		return is(metav1.ConditionTrue, util.FoundNewGSSetReason, message)
+	}
+}
+
+// stage says where the rollout stands, and whether it is awaiting new servers, as opposed to players or a person.
+func (v *view) stage() (message string, awaiting, atThreshold bool) {
+	proven, set := v.plan.Proven(), v.plan.New
+	old := len(v.allServers()) - len(set.Servers)
+	oldLeaving := lifecycle.Count(v.allServers(), lifecycle.Leaving) - lifecycle.Count(set.Servers, lifecycle.Leaving)
+	// A replica that has no server while old ones drain is waiting for their room.
+	expected := set.Replicas
+	if oldLeaving > 0 && !set.Failing {
+		expected = min(expected, len(lifecycle.Staying(set.Servers, v.plan.ExcludeDraining)))
+	}
+	kind := v.plan.Strategy.Type
+	switch {
+	case proven < expected || old == 0:
+		return fmt.Sprintf("%d of %d servers are updated and ready", proven, v.plan.Desired), true, false
+	case oldLeaving == 0 && !v.plan.RollingBack && (kind == v1alpha1.CanaryUpdate || kind == v1alpha1.InplaceUpdate):
+		return fmt.Sprintf("holding at the threshold, with %d of %d servers updated; raise it to go on", proven, v.plan.Desired), false, true
+	default:
+		return fmt.Sprintf("waiting for %d old servers to finish", old), false, false
+	}
+}
+
+func (v *view) deadline(since *v1alpha1.Condition) time.Time {
+	// Stored times are rounded down.
+	return since.LastUpdateTime.Add(lifecycle.Seconds(*v.squad.Spec.ProgressDeadlineSeconds) + time.Second)
+}
+
+// holdUp says why the new servers are not ready.
+func (v *view) holdUp() string {
+	if failure := loop.FindCondition(v.current.Status.Conditions, v1alpha1.ReplicaFailure); failure != nil {
+		return failure.Message
+	}
+	var first *v1alpha1.GameServer
+	for _, gs := range v.plan.New.Servers {
+		if !lifecycle.Ready(gs) && (first == nil || gs.Name < first.Name) {
+			first = gs
+		}
+	}
+	if first == nil {
+		return "the new servers do not stay in service"
+	}
+	return first.Name + " is not ready: " + lifecycle.WhyNotReady(first)
+}
+
+// nextLook is how soon the clock alone may change something: a new server proves itself, a crash
+// loop outlasts our patience, or the deadline passes.
+func (v *view) nextLook() time.Duration {
+	if v.current == nil || v.completed() && !v.plan.OldRemain() {
+		return 0
+	}
+	next := time.Second
+	for _, gs := range v.plan.New.Servers {
+		if gs.Status.ReadyTime != nil {
+			next = loop.Sooner(next, rollout.Settle-lifecycle.ReadyFor(gs, v.plan.Now))
+		}
+	}
+	return next
+}

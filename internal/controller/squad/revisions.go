@@ -1,0 +1,104 @@
+package squad
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/carrier-gs/carrier/internal/controller/loop"
+	"github.com/carrier-gs/carrier/internal/lifecycle"
+	"github.com/carrier-gs/carrier/internal/rollout"
+	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
+	"github.com/carrier-gs/carrier/pkg/util"
+)
+
+// A set that is returned to again and again remembers this many of its earlier revisions.
+const longestRevisionHistory = 100
+
+// numberRevision makes the current set the latest in the sequence.
+func (v *view) numberRevision(set *v1alpha1.GameServerSet) {
+	if cause := v.squad.Annotations[rollout.ChangeCauseAnnotation]; cause != "" {
+		annotate(set, rollout.ChangeCauseAnnotation, cause)
+	}
+	was, due := set.Annotations[util.RevisionAnnotation], strconv.Itoa(v.nextRevision())
+	if was != "" && was != due {
+		history := append(rollout.EarlierRevisions(set), was)
+		annotate(set, util.RevisionHistoryAnnotation, strings.Join(history[max(0, len(history)-longestRevisionHistory):], ","))
+	}
+	annotate(set, util.RevisionAnnotation, due)
+}
+
+// recordRevision shows the current revision on the Squad, and drops the notes of a rollback that is past.
+func (c *Controller) recordRevision(ctx context.Context, v *view) (wrote bool, err error) {
+	if v.current == nil {
+		return false, nil
+	}
+	past := !v.plan.RollingBack && v.squad.Annotations[rollout.RolledBackToAnnotation] != ""
+	if !past && rollout.Revision(v.squad) == rollout.Revision(v.current) {
+		return false, nil
+	}
+	_, err = c.Fleet.Squads.Patch(ctx, v.squad, func(squad *v1alpha1.Squad) {
+		annotate(squad, util.RevisionAnnotation, v.current.Annotations[util.RevisionAnnotation])
+		if past {
+			annotate(squad, rollout.RolledBackToAnnotation, "")
+			annotate(squad, rollout.AutoRollbackAnnotation, "")
+		}
+	})
+	return true, err
+}
+
+// done reports whether every server is on the current template, and that has shown itself to work.
+func (v *view) done() bool {
+	if v.current == nil || v.plan.OldRemain() || v.plan.New.Crashing {
+		return false
+	}
+	proven := v.plan.Proven()
+	if proven >= v.plan.Desired {
+		return true
+	}
+	// Where matches end all the time, some replacement is always starting.
+	trusted := slices.ContainsFunc(v.plan.New.Servers, func(gs *v1alpha1.GameServer) bool {
+		return lifecycle.ReadyFor(gs, v.plan.Now) >= rollout.Trust
+	})
+	return trusted && !v.plan.New.Failing && proven >= v.plan.MinAvailable()
+}
+
+// recordCompletion closes a rollout. The threshold is reset first: until then the next template would inherit it.
+func (c *Controller) recordCompletion(ctx context.Context, v *view) (wrote bool, err error) {
+	if v.current == nil || v.completed() || v.plan.OldRemain() {
+		return false, nil
+	}
+	threshold, zero := rollout.Threshold(v.squad.Spec.Strategy), intstr.FromInt32(0)
+	allUpdated := lifecycle.Count(v.plan.New.Servers, lifecycle.Ready) >= v.plan.Desired
+	done := v.done()
+	if threshold != nil && *threshold != zero && rollout.Revision(v.current) > 1 && (allUpdated || done) {
+		_, err = c.Fleet.Squads.Patch(ctx, v.squad, func(squad *v1alpha1.Squad) { rollout.SetThreshold(&squad.Spec.Strategy, zero) })
+		return true, err
+	}
+	if !done {
+		return false, nil
+	}
+	_, err = c.Fleet.Sets.Patch(ctx, v.current, func(set *v1alpha1.GameServerSet) {
+		annotate(set, rollout.CompletedAnnotation, set.Annotations[util.RevisionAnnotation])
+	})
+	return true, err
+}
+
+// pruneHistory deletes the oldest empty sets past the limit. During a rollout it spares the one to fall back on.
+func (c *Controller) pruneHistory(ctx context.Context, v *view) error {
+	if v.current == nil || v.squad.Spec.RevisionHistoryLimit == nil {
+		return nil
+	}
+	history := slices.DeleteFunc(slices.Clone(v.sets), func(set *v1alpha1.GameServerSet) bool {
+		return set == v.current || set.DeletionTimestamp != nil || set.Spec.Replicas > 0 || len(v.servers[set.Name]) > 0
+	})
+	return loop.Each(history[min(len(history), int(*v.squad.Spec.RevisionHistoryLimit)):], func(set *v1alpha1.GameServerSet) error {
+		if !v.completed() && set == v.lastGood() {
+			return nil
+		}
+		return c.Fleet.Sets.Delete(ctx, set)
+	})
+}

@@ -1,0 +1,133 @@
+package squad
+
+import (
+	"context"
+	"maps"
+	"strconv"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/carrier-gs/carrier/internal/lifecycle"
+	"github.com/carrier-gs/carrier/internal/rollout"
+	"github.com/carrier-gs/carrier/internal/template"
+	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
+	"github.com/carrier-gs/carrier/pkg/util"
+)
+
+// createSet makes the set for the Squad's template, already at the size of the plan's first step.
+func (c *Controller) createSet(ctx context.Context, v *view, mem *memory) error {
+	for attempt := 0; ; attempt++ {
+		set := &v1alpha1.GameServerSet{
+			ObjectMeta: metav1.ObjectMeta{
+				Name:       template.SetName(v.squad, attempt),
+				Namespace:  v.squad.Namespace,
+				Finalizers: []string{lifecycle.Finalizer},
+				Labels: util.Merge(v.squad.Spec.Template.Labels, map[string]string{
+					util.SquadNameLabelKey: v.squad.Name, util.GameServerHash: template.PodHash(&v.squad.Spec.Template),
+				}),
+			},
+			Spec: v1alpha1.GameServerSetSpec{Template: *v.squad.Spec.Template.DeepCopy()},
+		}
+		template.SetController(set, v.squad, "Squad")
+		with := *v
+		with.current, with.plan.New = set, &rollout.Set{Name: set.Name}
+		with.shape(set, rollout.Next(with.plan))
+
+		_, err := c.Fleet.Sets.Create(ctx, set)
+		if !apierrors.IsAlreadyExists(err) {
+			mem.created = set.Name
+			return err
+		}
+		// It may be the very set, made by a controller before this one, that the watch has yet to show.
+		holder, err := c.Fleet.Sets.Fetch(ctx, client.ObjectKeyFromObject(set))
+		if err != nil {
+			return err
+		}
+		if metav1.IsControlledBy(holder, v.squad) && holder.DeletionTimestamp == nil && template.Equal(&holder.Spec.Template, &set.Spec.Template) {
+			return nil
+		}
+	}
+}
+
+// applyPlan writes the plan to the sets. The current one goes first, so that it is ready for
+// servers that the others hand over.
+func (c *Controller) applyPlan(ctx context.Context, v *view, plan rollout.Plan) (wrote bool, err error) {
+	for _, current := range []bool{true, false} {
+		for _, set := range v.sets {
+			if _, planned := plan.Replicas[set.Name]; !planned || (set == v.current) != current {
+				continue
+			}
+			// Templates are large and shape leaves them alone, so look for a change before copying one.
+			shaped := *set
+			shaped.Annotations = util.Merge(set.Annotations, nil)
+			v.shape(&shaped, plan)
+			if !reshaped(set, &shaped) {
+				continue
+			}
+			if _, err := c.Fleet.Sets.Patch(ctx, set, func(s *v1alpha1.GameServerSet) { *s = shaped }); err != nil {
+				return wrote, err
+			}
+			wrote = true
+		}
+	}
+	return wrote, nil
+}
+
+func reshaped(before, after *v1alpha1.GameServerSet) bool {
+	return before.Spec.Replicas != after.Spec.Replicas || before.Spec.Scheduling != after.Spec.Scheduling ||
+		before.Spec.ExcludeConstraints != after.Spec.ExcludeConstraints || !maps.Equal(before.Annotations, after.Annotations)
+}
+
+// shape gives a set its part of the plan.
+func (v *view) shape(set *v1alpha1.GameServerSet, plan rollout.Plan) {
+	note := func(key, value string) { annotate(set, key, value) }
+	isCurrent := v.current != nil && set.Name == v.current.Name
+	replicas, servers := plan.Replicas[set.Name], v.servers[set.Name]
+	if !isCurrent && replicas == 0 && set.Spec.Replicas == 0 && len(servers) == 0 {
+		note(util.ScalingReplicasAnnotation, "")
+		return // It is only history.
+	}
+
+	scaledFor, wasScaled := set.Annotations[util.DesiredReplicasAnnotation]
+	desired := strconv.Itoa(v.plan.Desired)
+	if wasScaled && scaledFor != desired && replicas != int(set.Spec.Replicas) {
+		note(util.ScalingReplicasAnnotation, "true")
+	} else if len(servers) == replicas {
+		note(util.ScalingReplicasAnnotation, "")
+	}
+	set.Spec.Replicas = int32(replicas)
+	set.Spec.Scheduling, set.Spec.ExcludeConstraints = v.squad.Spec.Scheduling, v.squad.Spec.ExcludeConstraints
+	note(util.DesiredReplicasAnnotation, desired)
+	note(util.MaxReplicasAnnotation, strconv.Itoa(plan.Max))
+
+	var successor, graceful, threshold, done string
+	switch {
+	case isCurrent && plan.InPlace:
+		threshold, done = strconv.Itoa(replicas), strconv.Itoa(v.updated())
+	case !isCurrent && v.current != nil:
+		successor, graceful = v.current.Name, v.squad.Annotations[util.GracefulUpdateAnnotation]
+	}
+	note(rollout.SupersededByAnnotation, successor)
+	note(util.GracefulUpdateAnnotation, graceful)
+	note(util.GameServerInPlaceUpdateAnnotation, threshold)
+	note(util.GameServerInPlaceUpdatedReplicasAnnotation, done)
+	if isCurrent {
+		v.numberRevision(set)
+	}
+}
+
+// annotate sets an annotation, or with no value removes it.
+func annotate(object client.Object, key, value string) {
+	annotations := object.GetAnnotations()
+	if value == "" {
+		delete(annotations, key)
+		return
+	}
+	if annotations == nil {
+		annotations = map[string]string{}
+		object.SetAnnotations(annotations)
+	}
+	annotations[key] = value
+}

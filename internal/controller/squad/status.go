@@ -1,0 +1,78 @@
+package squad
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/carrier-gs/carrier/internal/controller/loop"
+	"github.com/carrier-gs/carrier/internal/lifecycle"
+	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
+	"github.com/carrier-gs/carrier/pkg/util"
+)
+
+// writeStatus brings the status up to date, or says how soon it may.
+func (c *Controller) writeStatus(ctx context.Context, v *view, mem *memory, progressing v1alpha1.Condition) (time.Duration, error) {
+	squad, status := v.squad, v.status(progressing)
+	if equality.Semantic.DeepEqual(status, squad.Status) {
+		return 0, nil
+	}
+	was := loop.FindCondition(squad.Status.Conditions, v1alpha1.Progressing)
+	newReason := progressing.Status != "" && (was == nil || was.Reason != progressing.Reason)
+	// Counts can wait. The answer to a new spec, or a turn in the rollout, is what a pipeline is watching for.
+	if status.ObservedGeneration == squad.Status.ObservedGeneration && !newReason {
+		if wait := mem.debounce.Wait(v.plan.Now); wait > 0 {
+			return wait, nil
+		}
+	}
+	if _, err := c.Fleet.Squads.PatchStatus(ctx, squad, func(s *v1alpha1.Squad) { s.Status = status }); err != nil {
+		return 0, err
+	}
+	if newReason && progressing.Status == metav1.ConditionFalse {
+		c.Events(squad, corev1.EventTypeWarning, progressing.Reason, progressing.Message)
+	}
+	return 0, nil
+}
+
+func (v *view) status(progressing v1alpha1.Condition) v1alpha1.SquadStatus {
+	servers := v.allServers()
+	count := func(word func(*v1alpha1.GameServer) bool) int32 { return int32(lifecycle.Count(servers, word)) }
+	conditions := v.squad.Status.Conditions
+	for _, condition := range []v1alpha1.Condition{v.available(), progressing, v.replicaFailure()} {
+		conditions = loop.WithCondition(conditions, condition, v.plan.Now)
+	}
+	return v1alpha1.SquadStatus{
+		Replicas:           int32(len(servers)),
+		ReadyReplicas:      count(lifecycle.Ready),
+		UpdatedReplicas:    int32(v.updated()),
+		IdleReplicas:       count(lifecycle.Idle),
+		AllocatedReplicas:  count(lifecycle.Allocated),
+		DrainingReplicas:   count(lifecycle.Draining),
+		ObservedGeneration: v.squad.Generation,
+		Selector:           util.SquadNameLabelKey + "=" + v.squad.Name,
+		Conditions:         conditions,
+	}
+}
+
+func (v *view) available() v1alpha1.Condition {
+	condition := v1alpha1.Condition{Type: v1alpha1.Available, Status: metav1.ConditionTrue, Reason: "EnoughServers", Message: "enough servers are in service"}
+	if least := v.plan.MinAvailable(); v.plan.Serving() < least {
+		condition.Status, condition.Reason = metav1.ConditionFalse, "TooFewServers"
+		condition.Message = fmt.Sprintf("fewer than %d of %d servers are in service", least, v.plan.Desired)
+	}
+	return condition
+}
+
+// replicaFailure repeats that of the latest set that wants servers and has one.
+func (v *view) replicaFailure() v1alpha1.Condition {
+	for _, set := range v.sets {
+		if failure := loop.FindCondition(set.Status.Conditions, v1alpha1.ReplicaFailure); failure != nil && set.Spec.Replicas > 0 {
+			return *failure
+		}
+	}
+	return v1alpha1.Condition{Type: v1alpha1.ReplicaFailure}
+}

@@ -1,0 +1,145 @@
+package squad
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/carrier-gs/carrier/internal/controller/loop"
+	"github.com/carrier-gs/carrier/internal/lifecycle"
+	"github.com/carrier-gs/carrier/internal/rollout"
+	"github.com/carrier-gs/carrier/internal/store"
+	"github.com/carrier-gs/carrier/internal/template"
+	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
+	"github.com/carrier-gs/carrier/pkg/util"
+)
+
+// view is one reading of a Squad and all below it. Its methods are pure.
+type view struct {
+	squad *v1alpha1.Squad
+	// sets has them all, the highest revision first.
+	sets []*v1alpha1.GameServerSet
+	// current has the Squad's template, or is nil.
+	current *v1alpha1.GameServerSet
+	servers map[string][]*v1alpha1.GameServer
+	plan    rollout.Squad
+	// obstacle names a changed field that keeps an in-place update from starting, or is "".
+	obstacle string
+}
+
+// read returns false while a set's create is unanswered. The answer brings on the next reconcile.
+func (c *Controller) read(squad *v1alpha1.Squad) (*view, bool) {
+	v := &view{squad: squad, sets: c.Fleet.Sets.List(store.OwnedBy(squad.UID)), servers: map[string][]*v1alpha1.GameServer{}}
+	if slices.ContainsFunc(v.sets, func(set *v1alpha1.GameServerSet) bool { return store.Pending(set) }) {
+		return nil, false
+	}
+	slices.SortFunc(v.sets, func(a, b *v1alpha1.GameServerSet) int { return cmp.Or(rollout.Revision(b)-rollout.Revision(a), older(a, b)) })
+	for _, set := range v.sets {
+		// Of two sets with the same template, the older keeps it and the other is drained.
+		if set.DeletionTimestamp == nil && template.Equal(&set.Spec.Template, &squad.Spec.Template) && (v.current == nil || outranks(set, v.current)) {
+			v.current = set
+		}
+	}
+
+	v.plan = rollout.Squad{
+		Desired:         int(squad.Spec.Replicas),
+		Strategy:        squad.Spec.Strategy,
+		ExcludeDraining: squad.Spec.ExcludeConstraints,
+		RollingBack:     v.current != nil && squad.Annotations[rollout.RolledBackToAnnotation] == v.current.Name,
+		Now:             time.Now(),
+	}
+	for _, set := range v.sets {
+		v.servers[set.Name] = c.Fleet.ServersOf(set)
+		failure := loop.FindCondition(set.Status.Conditions, v1alpha1.ReplicaFailure)
+		planned := &rollout.Set{
+			Name:      set.Name,
+			Replicas:  int(set.Spec.Replicas),
+			Servers:   v.servers[set.Name],
+			NodeLoad:  c.Fleet.NodeLoad(set),
+			ScaledFor: rollout.Number(set, util.DesiredReplicasAnnotation),
+			MaxFor:    rollout.Number(set, util.MaxReplicasAnnotation),
+			Failing:   failure != nil,
+			Crashing:  failure != nil && failure.Reason == lifecycle.ReasonCrashLoop,
+		}
+		switch {
+		case set == v.current:
+			v.plan.New = planned
+		case set.DeletionTimestamp == nil:
+			v.plan.Old = append(v.plan.Old, planned)
+		}
+	}
+	v.checkInPlace()
+	// A pause holds a rollout, and a Squad's first set is none.
+	v.plan.Held = (squad.Spec.Paused || v.obstacle != "") && len(v.plan.Old) > 0
+	return v, true
+}
+
+func older(a, b *v1alpha1.GameServerSet) int {
+	return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
+}
+
+// outranks chooses between sets of one template. Creation times are whole seconds, so within a
+// second the one that a Squad has already scaled wins.
+func outranks(a, b *v1alpha1.GameServerSet) bool {
+	used := func(set *v1alpha1.GameServerSet) int {
+		if set.Annotations[util.DesiredReplicasAnnotation] != "" && set.Annotations[rollout.SupersededByAnnotation] == "" {
+			return 0
+		}
+		return 1
+	}
+	return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), used(a)-used(b), older(a, b)) < 0
+}
+
+// checkInPlace holds an in-place update that some old server could not follow. A rollback must
+// not be held, so it replaces the servers instead.
+func (v *view) checkInPlace() {
+	if v.plan.Strategy.Type != v1alpha1.InplaceUpdate {
+		return
+	}
+	for _, set := range v.sets {
+		if set == v.current || set.Spec.Replicas == 0 && (!v.plan.RollingBack || len(v.servers[set.Name]) == 0) {
+			continue
+		}
+		obstacle := template.Compare(&set.Spec.Template, &v.squad.Spec.Template).Obstacle
+		if obstacle != "" && v.plan.RollingBack {
+			v.plan.Strategy.Type = v1alpha1.RollingUpdate
+		} else if obstacle != "" {
+			v.obstacle = obstacle
+		}
+	}
+}
+
+// nextRevision is the number that the current set has, or is due.
+func (v *view) nextRevision() int {
+	highest := 0
+	for _, set := range v.sets {
+		if set != v.current && (v.current == nil || !template.Equal(&set.Spec.Template, &v.current.Spec.Template)) {
+			highest = max(highest, rollout.Revision(set))
+		}
+	}
+	if v.current != nil && rollout.Revision(v.current) > highest {
+		return rollout.Revision(v.current)
+	}
+	return highest + 1
+}
+
+// completed reports whether the rollout to the current set has been recorded as complete.
+func (v *view) completed() bool {
+	return v.current != nil && rollout.Number(v.current, rollout.CompletedAnnotation) == rollout.Revision(v.current)
+}
+
+func (v *view) allServers() []*v1alpha1.GameServer {
+	var all []*v1alpha1.GameServer
+	for _, servers := range v.servers {
+		all = append(all, servers...)
+	}
+	return all
+}
+
+// updated counts the servers that run the current template.
+func (v *view) updated() int {
+	if v.current == nil {
+		return 0
+	}
+	return len(v.servers[v.current.Name]) - lifecycle.Count(v.servers[v.current.Name], lifecycle.Updating)
+}

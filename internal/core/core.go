@@ -1,0 +1,85 @@
+// Package core wires the parts that are the same in standalone and on Kubernetes.
+package core
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/keepalive"
+	corev1 "k8s.io/api/core/v1"
+	apiruntime "k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+
+	"github.com/carrier-gs/carrier/internal/build"
+	"github.com/carrier-gs/carrier/internal/controller/gameserver"
+	"github.com/carrier-gs/carrier/internal/controller/gameserverset"
+	"github.com/carrier-gs/carrier/internal/controller/loop"
+	"github.com/carrier-gs/carrier/internal/controller/squad"
+	"github.com/carrier-gs/carrier/internal/jsonapi"
+	"github.com/carrier-gs/carrier/internal/ports"
+	"github.com/carrier-gs/carrier/internal/runtime"
+	"github.com/carrier-gs/carrier/internal/store"
+	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
+)
+
+// UserAgent is how the API server knows the controllers' requests.
+var UserAgent = "carrier-controller/" + build.Version
+
+// NewManager makes a manager that knows Carrier's kinds, and its stores.
+func NewManager(ctx context.Context, config *rest.Config, options manager.Options) (manager.Manager, *store.Fleet, error) {
+	options.Scheme = apiruntime.NewScheme()
+	if err := errors.Join(corev1.AddToScheme(options.Scheme), v1alpha1.AddToScheme(options.Scheme)); err != nil {
+		return nil, nil, err
+	}
+	options.Metrics = metricsserver.Options{BindAddress: "0"}
+	options.Cache.DefaultTransform = cache.TransformStripManagedFields()
+	config = rest.CopyConfig(config)
+	config.UserAgent = UserAgent
+	mgr, err := manager.New(config, options)
+	if err != nil {
+		return nil, nil, fmt.Errorf("connecting to the API server: %w", err)
+	}
+	fleet, err := store.NewFleet(ctx, mgr)
+	return mgr, fleet, err
+}
+
+// Controllers is what the controllers need from their surroundings.
+type Controllers struct {
+	Fleet   *store.Fleet
+	Runtime runtime.Runtime
+	Ports   *ports.Pool
+	Events  loop.Events
+	// Synced waits until the fleet and the runtime have loaded, and reports whether they have.
+	Synced func(ctx context.Context) bool
+	// QuietGrace is how long a node may be quiet before its unallocated servers are replaced.
+	QuietGrace time.Duration
+	// Closed, if set, reports whether no more servers may be made.
+	Closed func() bool
+}
+
+// Add has the manager run them while it leads.
+func (c Controllers) Add(mgr manager.Manager) error {
+	c.Fleet.Servers.Subscribe(c.Ports.Observe)
+	return errors.Join(
+		(&squad.Controller{Fleet: c.Fleet, Events: c.Events}).Add(mgr),
+		(&gameserverset.Controller{Fleet: c.Fleet, Ports: c.Ports, Events: c.Events, Closed: c.Closed}).Add(mgr),
+		(&gameserver.Controller{Fleet: c.Fleet, Runtime: c.Runtime, Ports: c.Ports, Events: c.Events, Synced: c.Synced, QuietGrace: c.QuietGrace}).Add(mgr),
+	)
+}
+
+// NewGRPCServer makes a server for many connections that are mostly idle.
+func NewGRPCServer(options ...grpc.ServerOption) *grpc.Server {
+	return grpc.NewServer(append(options,
+		// An agent adds a few bytes of its own to a request that is at the limit.
+		grpc.MaxRecvMsgSize(jsonapi.MaxRequestBytes+1024),
+		grpc.ReadBufferSize(1<<10), grpc.WriteBufferSize(4<<10),
+		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second, PermitWithoutStream: true}),
+		grpc.KeepaliveParams(keepalive.ServerParameters{Time: time.Minute}),
+	)...)
+}

@@ -1,0 +1,71 @@
+package datadir
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/gofrs/flock"
+
+	"github.com/carrier-gs/carrier/internal/proc"
+)
+
+// format is the version of the directory's layout. A release opens every earlier one.
+const format = "1"
+
+// ErrLocked means that another Carrier is using the directory.
+var ErrLocked = errors.New("is in use by another carrier")
+
+// Lock makes the directory if need be, and takes it for this process until unlock or exit.
+func (d Dir) Lock() (unlock func(), err error) {
+	if err := os.MkdirAll(string(d), 0o700); err != nil {
+		return nil, fmt.Errorf("making the data directory: %w", err)
+	}
+	lock := flock.New(d.Path("lock"))
+	if locked, err := lock.TryLock(); err != nil {
+		return nil, fmt.Errorf("locking the data directory: %w", err)
+	} else if !locked {
+		return nil, fmt.Errorf("the data directory %s %w (process %d), which has it locked: stop that one, or give another --data-dir", d, ErrLocked, d.Holder().PID)
+	}
+	unlock = func() { _ = lock.Unlock() } // Exit releases it in any case.
+	if err := errors.Join(d.checkFormat(), d.recordHolder()); err != nil {
+		unlock()
+		return nil, err
+	}
+	return unlock, nil
+}
+
+func (d Dir) checkFormat() error {
+	found, err := os.ReadFile(d.Path("format"))
+	if errors.Is(err, fs.ErrNotExist) {
+		return WriteFile(d.Path("format"), []byte(format+"\n"))
+	}
+	if err == nil && strings.TrimSpace(string(found)) != format {
+		return fmt.Errorf("the data directory %s has format %.20q, and this release reads only format %s: use the release that wrote it, or a later one", d, found, format)
+	}
+	return err
+}
+
+func (d Dir) recordHolder() error {
+	self, err := proc.Of(os.Getpid())
+	if err != nil {
+		return err
+	}
+	text, err := json.Marshal(self)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(d.Path("lock"), text, 0o600)
+}
+
+// Holder is the process that last took the directory. It is running if that is Alive.
+func (d Dir) Holder() proc.ID {
+	var id proc.ID
+	if text, err := os.ReadFile(d.Path("lock")); err == nil {
+		_ = json.Unmarshal(text, &id) // One that is half written names nobody yet.
+	}
+	return id
+}

@@ -1,0 +1,136 @@
+package demo
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+const usage = `usage:
+  carrier-demo [serve] [-port N] [-load-time D]       run the game; Carrier starts it this way
+  carrier-demo play HOST:PORT                         play it yourself
+  carrier-demo bots [-players N] [-for D] HOST:PORT...  let bots play, and fail if any is dropped`
+
+// Main runs the carrier-demo command.
+func Main(ctx context.Context, args []string) error {
+	command := "serve"
+	if len(args) > 0 && !strings.HasPrefix(args[0], "-") {
+		command, args = args[0], args[1:]
+	}
+	flags := flag.NewFlagSet("carrier-demo "+command, flag.ExitOnError)
+	flags.Usage = func() {
+		fmt.Fprintln(os.Stderr, usage)
+		flags.PrintDefaults()
+	}
+	switch command {
+	case "serve":
+		return serve(ctx, flags, args)
+	case "bots":
+		return bots(ctx, flags, args)
+	case "play":
+		if len(args) == 1 {
+			return play(ctx, args[0])
+		}
+	}
+	return errors.New(usage)
+}
+
+func serve(ctx context.Context, flags *flag.FlagSet, args []string) error {
+	server := Server{Name: os.Getenv("GAMESERVER_NAME"), Version: cmp.Or(os.Getenv("DEMO_VERSION"), os.Getenv("CARRIER_IMAGE"), "demo")}
+	if server.Name == "" {
+		return errors.New("the game runs under Carrier: try `make demo`\n" + usage)
+	}
+	port, _ := strconv.Atoi(os.Getenv("CARRIER_PORT_GAME"))
+	flags.IntVar(&server.Port, "port", port, "the UDP port (default that of the port named game)")
+	flags.DurationVar(&server.LoadTime, "load-time", 0, "how long it takes to get ready")
+	if err := flags.Parse(args); err != nil {
+		return err
+	}
+	if server.Port == 0 {
+		return errors.New(`the manifest needs a port named "game", or the command needs -port`)
+	}
+	return server.Run(ctx)
+}
+
+func play(ctx context.Context, address string) error {
+	p, err := Join(ctx, address)
+	if err != nil {
+		return err
+	}
+	fmt.Printf("You are on %s (%s). Guess a number from 1 to %d. Ctrl-D leaves.\n", p.Server, p.Version, highestSecret)
+	defer p.Leave()
+	lines := make(chan string)
+	go func() {
+		defer close(lines)
+		for input := bufio.NewScanner(os.Stdin); input.Scan(); {
+			lines <- input.Text()
+		}
+	}()
+	for {
+		line, typed := "still thinking", false
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(time.Second):
+		case line, typed = <-lines:
+			if !typed {
+				return nil
+			}
+		}
+		reply, err := p.Say(line)
+		if err != nil {
+			return fmt.Errorf("you were dropped: %w", err)
+		}
+		if typed {
+			fmt.Println(reply)
+		}
+		if reply == "BYE" {
+			return nil
+		}
+	}
+}
+
+func bots(ctx context.Context, flags *flag.FlagSet, args []string) error {
+	players := flags.Int("players", 4, "how many bots join each server")
+	duration := flags.Duration("for", 30*time.Second, "how long they play")
+	if err := flags.Parse(args); err != nil || flags.NArg() == 0 {
+		return errors.New(usage)
+	}
+	ctx, cancel := context.WithTimeout(ctx, *duration)
+	defer cancel()
+	var played, dropped atomic.Int64
+	var playing sync.WaitGroup
+	var joinErr error
+	for _, address := range flags.Args() {
+		for range *players {
+			p, err := Join(ctx, address)
+			if err != nil {
+				joinErr = errors.Join(joinErr, err)
+				break
+			}
+			fmt.Printf("a bot joined %s (%s)\n", p.Server, p.Version)
+			played.Add(1)
+			playing.Go(func() {
+				if err := p.Play(ctx); err != nil {
+					dropped.Add(1)
+					fmt.Println("a bot was", err)
+				}
+			})
+		}
+	}
+	playing.Wait()
+	fmt.Printf("%d bots played, %d dropped\n", played.Load(), dropped.Load())
+	if dropped.Load() > 0 {
+		return errors.New("players were dropped")
+	}
+	return joinErr
+}

@@ -1,0 +1,130 @@
+package gateway
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/carrier-gs/carrier/internal/lifecycle"
+	"github.com/carrier-gs/carrier/internal/pb/agentpb"
+	"github.com/carrier-gs/carrier/pkg/apis/carrier"
+	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
+	"github.com/carrier-gs/carrier/pkg/util"
+)
+
+const (
+	sdkPrefix = carrier.GroupName + "/sdk-"
+
+	maxConditions = 64
+	maxMetadata   = 64
+	// Half of what the API server allows, so that a game cannot leave Carrier no room for its own.
+	maxMetadataBytes = 128 << 10
+)
+
+// apply makes a game's change to its server, or says why not. It is pure.
+func apply(gs *v1alpha1.GameServer, request *agentpb.ConnectRequest, now time.Time) error {
+	switch change := request.GetChange().(type) {
+	case *agentpb.ConnectRequest_Label:
+		return setLabel(gs, change.Label.GetKey(), change.Label.GetValue())
+	case *agentpb.ConnectRequest_Annotation:
+		return setAnnotation(gs, change.Annotation.GetKey(), change.Annotation.GetValue())
+	case *agentpb.ConnectRequest_Condition:
+		return setCondition(gs, change.Condition.GetKey(), change.Condition.GetValue(), now)
+	case *agentpb.ConnectRequest_Shutdown:
+		// A process that an in-place update is replacing may say goodbye. The server goes on.
+		if !lifecycle.Updating(gs) {
+			lifecycle.End(gs, lifecycle.ReasonExited, "the game asked to be shut down", now)
+		}
+		return nil
+	case *agentpb.ConnectRequest_HeartbeatMissed:
+		if due := heartbeat(gs); due != nil && change.HeartbeatMissed.GetRestarts() == gs.Status.Restarts {
+			lifecycle.End(gs, lifecycle.ReasonHeartbeatMissed, fmt.Sprintf("the game did not call health for %d seconds", due.GetTimeoutSeconds()), now)
+		}
+		return nil
+	default:
+		return status.Error(codes.Unimplemented, "this release of Carrier does not know that call")
+	}
+}
+
+func setLabel(gs *v1alpha1.GameServer, key, value string) error {
+	if err := checkKey("label key", key, sdkPrefix+key); err != nil {
+		return err
+	}
+	if problems := validation.IsValidLabelValue(value); len(problems) > 0 {
+		return status.Errorf(codes.InvalidArgument, "the value %.80q of the label %q is not valid: %s", value, key, problems[0])
+	}
+	metav1.SetMetaDataLabel(&gs.ObjectMeta, sdkPrefix+key, value)
+	return checkMetadataLimits(gs)
+}
+
+func setAnnotation(gs *v1alpha1.GameServer, key, value string) error {
+	if key == util.GameServerDeletionCost || carrier.GroupName+"/"+key == util.GameServerDeletionCost {
+		if _, err := strconv.ParseInt(value, 10, 64); err != nil {
+			return status.Errorf(codes.InvalidArgument, "gs-deletion-cost must be an int64, not %.80q", value)
+		}
+		metav1.SetMetaDataAnnotation(&gs.ObjectMeta, util.GameServerDeletionCost, value)
+		return nil
+	}
+	if err := checkKey("annotation key", key, sdkPrefix+key); err != nil {
+		return err
+	}
+	metav1.SetMetaDataAnnotation(&gs.ObjectMeta, sdkPrefix+key, value)
+	return checkMetadataLimits(gs)
+}
+
+func setCondition(gs *v1alpha1.GameServer, conditionType, value string, now time.Time) error {
+	if err := checkKey("condition type", conditionType, conditionType); err != nil {
+		return err
+	}
+	if conditionType == lifecycle.RunningCondition {
+		return status.Errorf(codes.InvalidArgument, "the condition %s is Carrier's own", conditionType)
+	}
+	condition := v1alpha1.GameServerCondition{Type: conditionType, Reason: lifecycle.ReasonSetByGame}
+	switch strings.ToLower(value) {
+	case "true":
+		condition.Status = v1alpha1.ConditionTrue
+	case "false":
+		condition.Status = v1alpha1.ConditionFalse
+	default:
+		return status.Errorf(codes.InvalidArgument, "the condition %q must be True or False, not %.80q", conditionType, value)
+	}
+	held := len(gs.Status.Conditions)
+	if lifecycle.Reason(gs) != "" {
+		held--
+	}
+	if held >= maxConditions && lifecycle.Condition(gs, conditionType) == nil {
+		return status.Errorf(codes.ResourceExhausted, "a server may have at most %d conditions", maxConditions)
+	}
+	// A server that was ready until this write must stay protected after it.
+	lifecycle.NoteReady(gs, now)
+	lifecycle.SetCondition(gs, condition, now)
+	return nil
+}
+
+func checkKey(what, given, stored string) error {
+	if problems := validation.IsQualifiedName(stored); len(problems) > 0 {
+		return status.Errorf(codes.InvalidArgument, "the %s %.80q is not valid: %s", what, given, problems[0])
+	}
+	return nil
+}
+
+func checkMetadataLimits(gs *v1alpha1.GameServer) error {
+	count, size := 0, 0
+	for _, entries := range []map[string]string{gs.Labels, gs.Annotations} {
+		for key, value := range entries {
+			if strings.HasPrefix(key, sdkPrefix) {
+				count, size = count+1, size+len(key)+len(value)
+			}
+		}
+	}
+	if count > maxMetadata || size > maxMetadataBytes {
+		return status.Errorf(codes.ResourceExhausted, "a server may have at most %d SDK labels and annotations, of %d KiB in all", maxMetadata, maxMetadataBytes>>10)
+	}
+	return nil
+}

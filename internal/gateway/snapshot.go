@@ -1,0 +1,128 @@
+package gateway
+
+import (
+	"cmp"
+
+	"google.golang.org/protobuf/types/known/wrapperspb"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/carrier-gs/carrier/internal/lifecycle"
+	"github.com/carrier-gs/carrier/internal/pb/agentpb"
+	"github.com/carrier-gs/carrier/internal/pb/sdkpb"
+	"github.com/carrier-gs/carrier/internal/webhook"
+	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
+	"github.com/carrier-gs/carrier/pkg/util"
+)
+
+// snapshot is all that an agent knows of its server.
+func snapshot(gs *v1alpha1.GameServer, webhooks []v1alpha1.Webhook) *agentpb.Snapshot {
+	_, updated := gs.Annotations[util.GameServerInPlaceUpdatingAnnotation]
+	s := &agentpb.Snapshot{
+		Server:    &sdkpb.GameServer{ObjectMeta: objectMeta(gs), Spec: spec(gs), Status: serverStatus(&gs.Status)},
+		Heartbeat: heartbeat(gs),
+		Restarts:  gs.Status.Restarts,
+		StartTime: unix(gs.Status.StartTime),
+		Updating:  lifecycle.Updating(gs),
+		Updated:   updated,
+	}
+	for _, hook := range webhooks {
+		s.Webhooks = append(s.Webhooks, &agentpb.Webhook{
+			Name: hook.Name, Type: string(hook.Type), Url: webhookURL(hook.ClientConfig, gs.Namespace), CaBundle: hook.ClientConfig.CABundle,
+			TimeoutSeconds: hook.TimeoutSeconds, PeriodSeconds: hook.PeriodSeconds, Once: hook.RequestPolicy == v1alpha1.RequestOnce,
+		})
+	}
+	return s
+}
+
+func webhookURL(config v1alpha1.WebhookClientConfig, namespace string) string {
+	if s := config.Service; s != nil {
+		return webhook.ServiceURL(s.Name, cmp.Or(s.Namespace, namespace), s.Port, s.Path, len(config.CABundle) > 0)
+	}
+	return config.URL
+}
+
+// heartbeat is what the game owes now, or nil.
+func heartbeat(gs *v1alpha1.GameServer) *agentpb.Heartbeat {
+	h := gs.Spec.Health
+	if h == nil || h.Disabled || gs.Status.State != v1alpha1.GameServerRunning || lifecycle.Stopping(gs) || lifecycle.Updating(gs) {
+		return nil
+	}
+	// A process that is down has not hung: its restartPolicy has charge of it.
+	if reason := lifecycle.Reason(gs); reason != "" && reason != lifecycle.ReasonNotReady {
+		return nil
+	}
+	return &agentpb.Heartbeat{
+		InitialDelaySeconds: int64(ptr.Deref(h.InitialDelaySeconds, 0)),
+		TimeoutSeconds:      int64(h.PeriodSeconds) * int64(h.FailureThreshold),
+	}
+}
+
+func objectMeta(gs *v1alpha1.GameServer) *sdkpb.GameServer_ObjectMeta {
+	return &sdkpb.GameServer_ObjectMeta{
+		Name: gs.Name, Namespace: gs.Namespace, Uid: string(gs.UID), ResourceVersion: gs.ResourceVersion, Generation: gs.Generation,
+		CreationTimestamp: unix(&gs.CreationTimestamp), DeletionTimestamp: unix(gs.DeletionTimestamp),
+		Annotations: gs.Annotations, Labels: gs.Labels,
+	}
+}
+
+func spec(gs *v1alpha1.GameServer) *sdkpb.GameServer_Spec {
+	s := &sdkpb.GameServer_Spec{ReadinessGates: lifecycle.ReadinessGates(gs), DeletableGates: gs.Spec.DeletableGates}
+	for _, c := range gs.Spec.Constraints {
+		s.Constraints = append(s.Constraints, &sdkpb.Constraint{
+			Type: string(c.Type), Effective: ptr.Deref(c.Effective, false), Message: c.Message, TimeAdded: unix(c.TimeAdded),
+		})
+	}
+	return s
+}
+
+func serverStatus(from *v1alpha1.GameServerStatus) *sdkpb.GameServer_Status {
+	s := &sdkpb.GameServer_Status{State: string(from.State), Address: from.Address, NodeName: from.NodeName}
+	for _, c := range from.Conditions {
+		s.Conditions = append(s.Conditions, &sdkpb.GameServerCondition{
+			Type: c.Type, Status: string(c.Status), Message: c.Message,
+			LastProbeTime: unix(&c.LastProbeTime), LastTransitionTime: unix(&c.LastTransitionTime),
+		})
+	}
+	for _, p := range from.Ports {
+		s.Ports = append(s.Ports, &sdkpb.Port{Name: p.Name, Port: p.Port, Protocol: string(p.Protocol)})
+	}
+	if from.LoadBalancerStatus != nil {
+		s.LoadBalancerStatus = &sdkpb.LoadBalancerStatus{}
+		for _, ingress := range from.LoadBalancerStatus.Ingress {
+			s.LoadBalancerStatus.Ingress = append(s.LoadBalancerStatus.Ingress, loadBalancerIngress(ingress))
+		}
+	}
+	return s
+}
+
+func loadBalancerIngress(from v1alpha1.LoadBalancerIngress) *sdkpb.LoadBalancerIngress {
+	number := func(n *int32) *wrapperspb.Int32Value {
+		if n == nil {
+			return nil
+		}
+		return wrapperspb.Int32(*n)
+	}
+	portRange := func(r *v1alpha1.PortRange) *sdkpb.PortRange {
+		if r == nil {
+			return nil
+		}
+		return &sdkpb.PortRange{MinPort: r.MinPort, MaxPort: r.MaxPort}
+	}
+	ingress := &sdkpb.LoadBalancerIngress{Ip: from.IP}
+	for _, p := range from.Ports {
+		ingress.Ports = append(ingress.Ports, &sdkpb.LoadBalancerPort{
+			Name: p.Name, Protocol: string(p.Protocol),
+			ContainerPort: number(p.ContainerPort), ExternalPort: number(p.ExternalPort),
+			ContainerPortRange: portRange(p.ContainerPortRange), ExternalPortRange: portRange(p.ExternalPortRange),
+		})
+	}
+	return ingress
+}
+
+func unix(t *metav1.Time) int64 {
+	if t.IsZero() {
+		return 0
+	}
+	return t.Unix()
+}

@@ -1,0 +1,133 @@
+package manifest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
+)
+
+// Applier applies documents as `kubectl apply` does, and keeps the same record of what was last
+// applied, so that the two can be mixed.
+type Applier struct {
+	Config *rest.Config
+	// Namespace is for documents that name none. With NamespaceRequired they may name no other.
+	Namespace         string
+	NamespaceRequired bool
+	DryRun            bool
+	Out               io.Writer
+}
+
+// Apply has the API server check every document before it stores any.
+func (a Applier) Apply(ctx context.Context, documents []Document) error {
+	c, err := client.New(a.Config, client.Options{FieldOwner: "carrier", FieldValidation: metav1.FieldValidationStrict})
+	if err != nil {
+		return err
+	}
+	if len(documents) > 1 && !a.DryRun {
+		quiet := rest.CopyConfig(a.Config)
+		quiet.WarningHandler, quiet.WarningHandlerWithContext = rest.NoWarnings{}, nil
+		if err := (Applier{Config: quiet, Namespace: a.Namespace, NamespaceRequired: a.NamespaceRequired, DryRun: true, Out: io.Discard}).Apply(ctx, documents); err != nil {
+			return fmt.Errorf("%w\nNothing was applied.", err) //nolint:revive,staticcheck // A sentence of its own, after a list of errors.
+		}
+	}
+	if a.DryRun {
+		c = client.NewDryRunClient(c)
+	}
+	var problems []error
+	for _, d := range documents {
+		outcome, err := a.applyOne(ctx, c, d.DeepCopy())
+		switch {
+		case a.DryRun && apierrors.IsNotFound(err): // Its namespace may be among the documents.
+		case err != nil:
+			problems = append(problems, fmt.Errorf("%s: %w", d.Source, err))
+		case a.DryRun:
+			fmt.Fprintf(a.Out, "%s %s (dry run)\n", Name(d.Unstructured), outcome)
+		default:
+			fmt.Fprintln(a.Out, Name(d.Unstructured), outcome)
+		}
+	}
+	return errors.Join(problems...)
+}
+
+// Name is an object as kubectl names it.
+func Name(object client.Object) string {
+	return strings.ToLower(object.GetObjectKind().GroupVersionKind().GroupKind().String()) + "/" + object.GetName()
+}
+
+func (a Applier) applyOne(ctx context.Context, c client.Client, object *unstructured.Unstructured) (outcome string, err error) {
+	namespaced, err := c.IsObjectNamespaced(object)
+	switch {
+	case meta.IsNoMatchError(err) && object.GetKind() == "Namespace":
+		return "skipped: standalone needs none", nil
+	case meta.IsNoMatchError(err):
+		return "", fmt.Errorf("the kind %s of %s is not served here; Carrier's are Squad, GameServerSet, GameServer and WebhookConfiguration of %s",
+			object.GetKind(), object.GetAPIVersion(), v1alpha1.SchemeGroupVersion)
+	case err != nil:
+		return "", err
+	case namespaced && a.NamespaceRequired && cmp.Or(object.GetNamespace(), a.Namespace) != a.Namespace:
+		return "", fmt.Errorf("its namespace is %q, but --namespace is %q", object.GetNamespace(), a.Namespace)
+	case namespaced:
+		object.SetNamespace(cmp.Or(object.GetNamespace(), a.Namespace))
+	}
+	if err := recordApplied(object); err != nil {
+		return "", err
+	}
+
+	stored := &unstructured.Unstructured{}
+	stored.SetGroupVersionKind(object.GroupVersionKind())
+	if err := c.Get(ctx, client.ObjectKeyFromObject(object), stored); apierrors.IsNotFound(err) {
+		return "created", c.Create(ctx, object)
+	} else if err != nil {
+		return "", err
+	}
+	if stored.GetDeletionTimestamp() != nil {
+		return "", fmt.Errorf("%s is being deleted, and is waiting for its players: apply it once it has gone", Name(stored))
+	}
+	wanted, wantedErr := object.MarshalJSON()
+	current, currentErr := stored.MarshalJSON()
+	patch, err := jsonmergepatch.CreateThreeWayJSONMergePatch([]byte(stored.GetAnnotations()[corev1.LastAppliedConfigAnnotation]), wanted, current)
+	if err := errors.Join(wantedErr, currentErr, err); err != nil {
+		return "", err
+	}
+	before := stored.DeepCopy()
+	if err := c.Patch(ctx, stored, client.RawPatch(types.MergePatchType, patch)); err != nil {
+		return "", err
+	}
+	// The version also moves with the status.
+	if stored.GetGeneration() == before.GetGeneration() && stored.GetAnnotations()[corev1.LastAppliedConfigAnnotation] == before.GetAnnotations()[corev1.LastAppliedConfigAnnotation] {
+		return "unchanged", nil
+	}
+	return "configured", nil
+}
+
+// recordApplied drops what only the server may say, so that the output of `get` applies, and notes the rest.
+func recordApplied(object *unstructured.Unstructured) error {
+	delete(object.Object, "status")
+	for _, field := range []string{"resourceVersion", "uid", "creationTimestamp", "generation", "managedFields"} {
+		unstructured.RemoveNestedField(object.Object, "metadata", field)
+	}
+	if annotations, _, _ := unstructured.NestedFieldNoCopy(object.Object, "metadata", "annotations"); annotations == nil {
+		unstructured.RemoveNestedField(object.Object, "metadata", "annotations")
+	}
+	unstructured.RemoveNestedField(object.Object, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
+	applied, err := object.MarshalJSON()
+	if err != nil {
+		return err
+	}
+	return unstructured.SetNestedField(object.Object, string(applied), "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
+}

@@ -1,0 +1,155 @@
+// Package manifest reads the files that users write, and applies them.
+package manifest
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	yamlv3 "go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/json"
+	"sigs.k8s.io/yaml"
+
+	"github.com/carrier-gs/carrier/internal/jsonapi"
+)
+
+const maxFileBytes = 16 << 20
+
+// Document is one object, and where it was written.
+type Document struct {
+	*unstructured.Unstructured
+
+	Source string
+}
+
+// Read returns the objects in the files, in order. A directory stands for its YAML and JSON
+// files, and "-" for stdin.
+func Read(paths []string, stdin io.Reader) ([]Document, error) {
+	var documents []Document
+	for _, path := range paths {
+		found, err := readPath(path, stdin)
+		if err != nil {
+			return nil, err
+		}
+		documents = append(documents, found...)
+	}
+	if len(documents) == 0 && len(paths) > 0 {
+		return nil, fmt.Errorf("%s holds no objects", paths[0])
+	}
+	return documents, nil
+}
+
+func readPath(path string, stdin io.Reader) ([]Document, error) {
+	if path == "-" {
+		return parse("stdin", stdin)
+	}
+	if entries, err := os.ReadDir(path); err == nil {
+		var files []string
+		for _, entry := range entries {
+			if !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(entry.Name())) {
+				files = append(files, filepath.Join(path, entry.Name()))
+			}
+		}
+		return Read(files, stdin)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return parse(path, file)
+}
+
+func parse(name string, r io.Reader) ([]Document, error) {
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
+	if err != nil {
+		return nil, fmt.Errorf("reading %s: %w", name, err)
+	}
+	if len(text) > maxFileBytes {
+		return nil, fmt.Errorf("%s is too large: the limit is %d MiB a file", name, maxFileBytes>>20)
+	}
+	var documents []Document
+	for decoder := yamlv3.NewDecoder(bytes.NewReader(text)); ; {
+		var node yamlv3.Node
+		if err := decoder.Decode(&node); errors.Is(err, io.EOF) {
+			return documents, nil
+		} else if err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		source := fmt.Sprintf("%s:%d", name, node.Content[0].Line)
+		value, err := decode(&node)
+		if err == nil {
+			documents, err = appendObjects(documents, value, source)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", source, err)
+		}
+	}
+}
+
+// decode reads a document's values as kubectl does.
+func decode(node *yamlv3.Node) (any, error) {
+	if err := checkKeys(node); err != nil {
+		return nil, err
+	}
+	text, err := yamlv3.Marshal(node)
+	if err == nil {
+		text, err = yaml.YAMLToJSON(text)
+	}
+	if err != nil {
+		return nil, err
+	}
+	var value any
+	err = json.Unmarshal(text, &value)
+	return value, err
+}
+
+// checkKeys refuses a key that is given twice, since one of its values would be lost.
+func checkKeys(node *yamlv3.Node) error {
+	lines := map[string]int{}
+	for i, child := range node.Content {
+		if node.Kind == yamlv3.MappingNode && i%2 == 0 {
+			if first, twice := lines[child.Value]; twice {
+				return fmt.Errorf("the key %q is given twice, on lines %d and %d", child.Value, first, child.Line)
+			}
+			lines[child.Value] = child.Line
+		}
+		if err := checkKeys(child); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func appendObjects(documents []Document, value any, source string) ([]Document, error) {
+	if value == nil {
+		return documents, nil
+	}
+	fields, _ := value.(map[string]any)
+	object := &unstructured.Unstructured{Object: fields}
+	items, isList := value.([]any)
+	if object.IsList() {
+		items, isList = fields["items"].([]any)
+	}
+	if isList {
+		var err error
+		for i := 0; i < len(items) && err == nil; i++ {
+			documents, err = appendObjects(documents, items[i], source)
+		}
+		return documents, err
+	}
+	if object.GetAPIVersion() == "" || object.GetKind() == "" || object.GetName() == "" {
+		return nil, errors.New("an object needs apiVersion, kind and metadata.name, each a string")
+	}
+	if text, err := json.Marshal(fields); err != nil || len(text) > jsonapi.MaxRequestBytes {
+		return nil, errors.Join(err, fmt.Errorf("%s %q is too large: the limit is 1 MiB an object", object.GetKind(), object.GetName()))
+	}
+	return append(documents, Document{object, source}), nil
+}

@@ -1,0 +1,183 @@
+package ports
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/carrier-gs/carrier/internal/lifecycle"
+	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
+	"github.com/carrier-gs/carrier/pkg/util"
+)
+
+// ErrExhausted means that the range cannot give a server its ports.
+var ErrExhausted = errors.New("the port range is exhausted")
+
+// Pool hands out the host ports of one range.
+type Pool struct {
+	first int32
+	// free is set on one machine, where a port has one user and other programs may hold it. Without
+	// it a number may be used on many nodes, so the least used one will do.
+	free func(port int32) bool
+
+	mu    sync.Mutex
+	users []int32
+	held  map[types.NamespacedName][]Span
+	// next is where the search starts, so that a port just given up rests before its next use.
+	next int
+}
+
+// NewPool makes a pool of the ports from minPort to maxPort. See Pool for free.
+func NewPool(minPort, maxPort int32, free func(port int32) bool) (*Pool, error) {
+	if minPort < 1 || maxPort > math.MaxUint16 || minPort > maxPort {
+		return nil, fmt.Errorf("--min-port %d and --max-port %d must be a range within 1 to 65535", minPort, maxPort)
+	}
+	return &Pool{first: minPort, free: free, users: make([]int32, maxPort-minPort+1), held: map[types.NamespacedName][]Span{}}, nil
+}
+
+// Observe keeps the pool in step with a store of servers.
+func (p *Pool) Observe(before, after *v1alpha1.GameServer) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	switch {
+	case after == nil:
+		p.hold(before, nil)
+	case lifecycle.Stopped(after):
+		p.hold(after, nil)
+	default:
+		p.hold(after, heldBy(after))
+	}
+}
+
+// Needed reports whether the server still lacks a host port that the pool must give it.
+func (p *Pool) Needed(gs *v1alpha1.GameServer) bool {
+	assigned := gs.Annotations[util.GameServerDynamicPortAllocated] == "true"
+	return slices.ContainsFunc(gs.Spec.Ports, func(port v1alpha1.GameServerPort) bool {
+		return p.dynamic(port) && (!assigned || Host(port).Count == 0)
+	})
+}
+
+// One machine has no load balancer, so there such a port is reached like a dynamic one.
+func (p *Pool) dynamic(port v1alpha1.GameServerPort) bool {
+	policy := Policy(port)
+	return policy == v1alpha1.Dynamic || policy == v1alpha1.LoadBalancer && p.free != nil
+}
+
+// Assign writes host ports into the server's spec, and holds them until Observe hears of the server.
+func (p *Pool) Assign(gs *v1alpha1.GameServer) error {
+	if !p.Needed(gs) {
+		return nil
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	assigned := slices.Clone(gs.Spec.Ports)
+	var own []Span
+	for _, port := range assigned {
+		if !p.dynamic(port) {
+			own = append(own, Host(port))
+		}
+	}
+	for i, port := range assigned {
+		if !p.dynamic(port) {
+			continue
+		}
+		count := max(1, Container(port).Count)
+		s, ok := p.find(int(count), own)
+		if !ok {
+			return fmt.Errorf("%w: port %q needs %d free in a row from %d to %d; widen the range with --min-port and --max-port",
+				ErrExhausted, port.Name, count, p.first, int(p.first)+len(p.users)-1)
+		}
+		own = append(own, s)
+		assigned[i].PortPolicy = v1alpha1.Dynamic
+		if IsRange(port) {
+			assigned[i].HostPortRange = s.Range()
+		} else {
+			assigned[i].HostPort = &s.First
+		}
+	}
+	gs.Spec.Ports = assigned
+	metav1.SetMetaDataAnnotation(&gs.ObjectMeta, util.GameServerDynamicPortAllocated, "true")
+	p.hold(gs, own)
+	return nil
+}
+
+// find returns the least used run of count ports that avoids own, in time linear in the range.
+func (p *Pool) find(count int, own []Span) (Span, bool) {
+	best, bestUse := -1, math.MaxInt
+	scan := func(from, to int) {
+		start, use := from, 0
+		for i := from; i < to && bestUse > 0; i++ {
+			if !p.usable(i, own) {
+				start, use = i+1, 0
+				continue
+			}
+			use += int(p.users[i])
+			if i-start == count {
+				use -= int(p.users[start])
+				start++
+			}
+			if i-start+1 == count && use < bestUse {
+				best, bestUse = start, use
+			}
+		}
+	}
+	// Ranges start from the bottom, where they line up with each other and leave no gaps.
+	if count == 1 {
+		scan(p.next, len(p.users))
+		scan(0, p.next)
+	} else {
+		scan(0, len(p.users))
+	}
+	if best < 0 {
+		return Span{}, false
+	}
+	p.next = best + count
+	return Span{p.first + int32(best), int32(count)}, true
+}
+
+func (p *Pool) usable(i int, own []Span) bool {
+	port := p.first + int32(i)
+	if slices.ContainsFunc(own, func(s Span) bool { return s.First <= port && port <= s.Last() }) {
+		return false
+	}
+	return p.free == nil || p.users[i] == 0 && p.free(port)
+}
+
+func (p *Pool) hold(gs *v1alpha1.GameServer, spans []Span) {
+	key := types.NamespacedName{Namespace: gs.Namespace, Name: gs.Name}
+	p.count(p.held[key], -1)
+	p.count(spans, +1)
+	if len(spans) == 0 {
+		delete(p.held, key)
+	} else {
+		p.held[key] = spans
+	}
+}
+
+func (p *Pool) count(spans []Span, by int32) {
+	for _, s := range spans {
+		for i := max(0, int(s.First-p.first)); i <= min(len(p.users)-1, int(s.Last()-p.first)); i++ {
+			p.users[i] += by
+		}
+	}
+}
+
+func heldBy(gs *v1alpha1.GameServer) []Span {
+	var spans []Span
+	for i, port := range gs.Spec.Ports {
+		s := Host(port)
+		if s.Count == 0 && i < len(gs.Status.Ports) {
+			// Applying a GameServer's manifest again drops the host ports from its spec.
+			s = Span{gs.Status.Ports[i].Port, max(1, Container(port).Count)}
+		}
+		if s.Count > 0 {
+			spans = append(spans, s)
+		}
+	}
+	return spans
+}

@@ -1,0 +1,86 @@
+// Package ports hands out host ports, and answers what a port in a spec amounts to.
+package ports
+
+import "github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
+
+// Span is a run of ports. The zero Span holds none.
+type Span struct {
+	First, Count int32
+}
+
+// Last is the highest port.
+func (s Span) Last() int32 { return s.First + s.Count - 1 }
+
+// Range is the span as the API writes it.
+func (s Span) Range() *v1alpha1.PortRange {
+	return &v1alpha1.PortRange{MinPort: s.First, MaxPort: s.Last()}
+}
+
+func span(single *int32, r *v1alpha1.PortRange) Span {
+	switch {
+	case single != nil:
+		return Span{*single, 1}
+	case r != nil:
+		return Span{r.MinPort, r.MaxPort - r.MinPort + 1}
+	default:
+		return Span{}
+	}
+}
+
+// Host is the port's numbers on the node, if it has any.
+func Host(p v1alpha1.GameServerPort) Span {
+	return span(p.HostPort, p.HostPortRange)
+}
+
+// Container is the port's numbers inside a Pod, which are the host's unless the spec gives others.
+func Container(p v1alpha1.GameServerPort) Span {
+	if s := span(p.ContainerPort, p.ContainerPortRange); s.Count > 0 {
+		return s
+	}
+	return Host(p)
+}
+
+// IsRange reports whether the spec gives a range, even of one port.
+func IsRange(p v1alpha1.GameServerPort) bool {
+	return p.ContainerPortRange != nil || p.HostPortRange != nil
+}
+
+// Policy is the port's policy, with the default applied.
+func Policy(p v1alpha1.GameServerPort) v1alpha1.PortPolicy {
+	switch {
+	case p.PortPolicy != "":
+		return p.PortPolicy
+	case Host(p).Count > 0:
+		return v1alpha1.Static
+	default:
+		return v1alpha1.LoadBalancer
+	}
+}
+
+// Transports lists the protocols that the port is opened for.
+func Transports(p v1alpha1.GameServerPort) []v1alpha1.Protocol {
+	switch p.Protocol {
+	case v1alpha1.TCPUDP:
+		return []v1alpha1.Protocol{v1alpha1.TCP, v1alpha1.UDP}
+	case v1alpha1.TCP:
+		return []v1alpha1.Protocol{v1alpha1.TCP}
+	default:
+		return []v1alpha1.Protocol{v1alpha1.UDP}
+	}
+}
+
+// Mapping says, as the status does, that the port is reached at the external numbers.
+func Mapping(p v1alpha1.GameServerPort, external Span) v1alpha1.LoadBalancerPort {
+	mapped := v1alpha1.LoadBalancerPort{Name: p.Name, Protocol: p.Protocol}
+	if inside := Container(p); IsRange(p) {
+		mapped.ContainerPortRange, mapped.ExternalPortRange = inside.Range(), external.Range()
+	} else {
+		mapped.ContainerPort, mapped.ExternalPort = &inside.First, &external.First
+	}
+	return mapped
+}
+
+// Mapped reads what Mapping, or a load balancer's controller, wrote.
+func Mapped(p v1alpha1.LoadBalancerPort) (inside, external Span) {
+	return span(p.ContainerPort, p.ContainerPortRange), span(p.ExternalPort, p.ExternalPortRange)
+}

@@ -1,0 +1,54 @@
+package runtime
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/carrier-gs/carrier/internal/ports"
+	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
+	"github.com/carrier-gs/carrier/pkg/util"
+)
+
+// GameContainer returns the container that runs the game. The CRDs see to it that there is one.
+func GameContainer(spec *corev1.PodSpec) *corev1.Container {
+	i := slices.IndexFunc(spec.Containers, func(c corev1.Container) bool { return c.Name == util.GameServerContainerName })
+	if i < 0 {
+		return &corev1.Container{}
+	}
+	return &spec.Containers[i]
+}
+
+// GameEnv is what every runtime tells a game about itself, ahead of the template's own env.
+// listen gives the numbers that the game must listen on for a port.
+func GameEnv(gs *v1alpha1.GameServer, listen func(v1alpha1.GameServerPort) ports.Span) []corev1.EnvVar {
+	env := []corev1.EnvVar{{Name: "GAMESERVER_NAME", Value: gs.Name}, {Name: "POD_NAMESPACE", Value: gs.Namespace}}
+	for _, port := range gs.Spec.Ports {
+		if port.Name != "" {
+			name := "CARRIER_PORT_" + strings.ToUpper(strings.NewReplacer("-", "_", ".", "_").Replace(port.Name))
+			env = append(env, corev1.EnvVar{Name: name, Value: strconv.Itoa(int(listen(port).First))})
+		}
+	}
+	return env
+}
+
+// AnnotatedPort is the SDK port that an annotation asks for, or 0.
+func AnnotatedPort(gs *v1alpha1.GameServer, annotation string) (int32, error) {
+	text, ok := gs.Annotations[annotation]
+	if !ok {
+		return 0, nil
+	}
+	port, err := strconv.ParseUint(text, 10, 16)
+	if err != nil || port == 0 {
+		return 0, fmt.Errorf("the annotation %s must be a port from 1 to 65535, not %q", annotation, text)
+	}
+	return int32(port), nil
+}
+
+// RestartsAfter reports whether the template's restartPolicy asks for a game that exited to run again.
+func RestartsAfter(policy corev1.RestartPolicy, succeeded bool) bool {
+	return policy == corev1.RestartPolicyAlways || policy == corev1.RestartPolicyOnFailure && !succeeded
+}

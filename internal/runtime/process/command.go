@@ -1,0 +1,104 @@
+package process
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/carrier-gs/carrier/internal/agent/supervisor"
+	"github.com/carrier-gs/carrier/internal/ports"
+	"github.com/carrier-gs/carrier/internal/runtime"
+	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
+)
+
+// inherited stands in for an image's environment. The rest of Carrier's own may hold credentials.
+var inherited = []string{"HOME", "LANG", "LC_ALL", "LOGNAME", "TMPDIR", "TZ", "USER"}
+
+var reference = regexp.MustCompile(`\$\$|\$\([^)]*\)`)
+
+// expand replaces $(VAR) as Kubernetes does: $$ is one $, and an unknown name stays as it is.
+func expand(text string, vars map[string]string) string {
+	return reference.ReplaceAllStringFunc(text, func(match string) string {
+		if match == "$$" {
+			return "$"
+		}
+		if value, ok := vars[match[2:len(match)-1]]; ok {
+			return value
+		}
+		return match
+	})
+}
+
+func gameEnv(gs *v1alpha1.GameServer) []corev1.EnvVar { return runtime.GameEnv(gs, ports.Host) }
+
+// command fills in what the job runs. ownDir is searched for programs before PATH.
+func (rec *record) command(job *supervisor.Job, ownDir string) error {
+	container := runtime.GameContainer(&rec.Spec)
+	if len(container.Command) == 0 {
+		return errors.New(`the container "server" has no command: standalone runs programs, not images, so give it one`)
+	}
+	vars := map[string]string{
+		"CARRIER_SDK_GRPC_PORT": strconv.Itoa(rec.GRPCPort), "CARRIER_SDK_HTTP_PORT": strconv.Itoa(rec.HTTPPort), "CARRIER_IMAGE": container.Image,
+	}
+	for _, v := range slices.Concat(rec.Env, container.Env) {
+		if v.ValueFrom == nil {
+			vars[v.Name] = expand(v.Value, vars)
+		}
+	}
+	for _, arg := range slices.Concat(container.Command, container.Args) {
+		job.Args = append(job.Args, expand(arg, vars))
+	}
+
+	env := map[string]string{"PATH": ownDir + string(filepath.ListSeparator) + os.Getenv("PATH")}
+	for _, name := range inherited {
+		if value, ok := os.LookupEnv(name); ok {
+			env[name] = value
+		}
+	}
+	maps.Copy(env, vars)
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		job.Env = append(job.Env, name+"="+env[name])
+	}
+
+	var err error
+	if job.WorkingDir, err = filepath.Abs(container.WorkingDir); err != nil {
+		return err
+	}
+	if info, err := os.Stat(job.WorkingDir); err != nil || !info.IsDir() {
+		return fmt.Errorf("the workingDir %s is not a directory", job.WorkingDir)
+	}
+	job.Path, err = findProgram(job.Args[0], job.WorkingDir, env["PATH"])
+	return err
+}
+
+// findProgram is exec.LookPath for the game's PATH and directory, not ours.
+func findProgram(name, workingDir, path string) (string, error) {
+	resolve := func(file string) (string, error) {
+		if !filepath.IsAbs(file) {
+			file = filepath.Join(workingDir, file)
+		}
+		return exec.LookPath(file)
+	}
+	if strings.Contains(name, "/") {
+		found, err := resolve(name)
+		if err != nil {
+			return "", fmt.Errorf("the program %q cannot be run: %w", name, errors.Unwrap(err))
+		}
+		return found, nil
+	}
+	for _, dir := range filepath.SplitList(path) {
+		if found, err := resolve(filepath.Join(dir, name)); err == nil {
+			return found, nil
+		}
+	}
+	return "", fmt.Errorf("the program %q was not found beside carrier-agent or in PATH", name)
+}

@@ -1,0 +1,48 @@
+package process
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+)
+
+// keptLogs is how many ended games keep their logs.
+const keptLogs = 200
+
+// PruneLogs removes the logs of all but the games that run and those that ended last.
+func (r *Runtime) PruneLogs() error {
+	type logDir struct {
+		path string
+		used time.Time
+	}
+	var ended []logDir
+	root := r.options.Dir.Logs()
+	found, err := fs.Glob(os.DirFS(root), "*/*")
+	if err != nil {
+		return err
+	}
+	running := map[string]bool{}
+	for _, server := range r.Games(false) {
+		running[server.String()] = true
+	}
+	for _, server := range found {
+		if running[server] {
+			continue
+		}
+		dir := logDir{path: filepath.Join(root, server)}
+		for _, file := range []string{dir.path, filepath.Join(dir.path, "game.log")} {
+			if info, err := os.Stat(file); err == nil {
+				dir.used = info.ModTime()
+			}
+		}
+		ended = append(ended, dir)
+	}
+	slices.SortFunc(ended, func(a, b logDir) int { return b.used.Compare(a.used) })
+	for _, dir := range ended[min(len(ended), keptLogs):] {
+		err = errors.Join(err, os.RemoveAll(dir.path))
+	}
+	return err
+}

@@ -1,0 +1,93 @@
+package process
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/carrier-gs/carrier/internal/agent/supervisor"
+	"github.com/carrier-gs/carrier/internal/lifecycle"
+	"github.com/carrier-gs/carrier/internal/proc"
+	"github.com/carrier-gs/carrier/internal/runtime"
+	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
+)
+
+const recordFile = "game.json"
+
+// record is all that it takes to adopt a game or start it again. Later releases read it, so it may
+// only be added to.
+type record struct {
+	Server types.NamespacedName      `json:"server"`
+	UID    types.UID                 `json:"uid"`
+	Spec   corev1.PodSpec            `json:"spec"`
+	Env    []corev1.EnvVar           `json:"env"`
+	Ports  []v1alpha1.GameServerPort `json:"ports"`
+	// The SDK's ports are 0 until the first launch picks free ones.
+	GRPCPort int `json:"grpcPort"`
+	HTTPPort int `json:"httpPort"`
+
+	Agent     proc.ID   `json:"agent"`
+	StartedAt time.Time `json:"startedAt"`
+	Restarts  int32     `json:"restarts"`
+	// Replacing is true from an in-place update until the process that runs the new Spec starts.
+	Replacing bool `json:"replacing"`
+}
+
+func (rec *record) chooseSDKPorts(gs *v1alpha1.GameServer) error {
+	grpcPort, grpcErr := runtime.AnnotatedPort(gs, lifecycle.GRPCPortAnnotation)
+	httpPort, httpErr := runtime.AnnotatedPort(gs, lifecycle.HTTPPortAnnotation)
+	rec.GRPCPort, rec.HTTPPort = int(grpcPort), int(httpPort)
+	return errors.Join(grpcErr, httpErr)
+}
+
+// save needs g.mu.
+func (g *game) save() error {
+	return supervisor.Save(filepath.Join(g.dir, recordFile), g.record)
+}
+
+// adopt picks up every game that has a record.
+func (r *Runtime) adopt() error {
+	entries, err := os.ReadDir(r.options.Dir.Games())
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	for _, entry := range entries {
+		dir := filepath.Join(r.options.Dir.Games(), entry.Name())
+		var rec record
+		text, err := os.ReadFile(filepath.Join(dir, recordFile))
+		if err == nil {
+			err = json.Unmarshal(text, &rec)
+		}
+		if state, _ := supervisor.ReadState(dir); err != nil && state.Game.Alive() {
+			return fmt.Errorf("process %d is a game whose record in %s cannot be read; stop it, or delete that directory to forget it: %w", state.Game.PID, dir, err)
+		} else if err != nil {
+			// A crash or a power cut came before the record was whole, and no game depends on it.
+			if err := os.RemoveAll(dir); err != nil {
+				return err
+			}
+			continue
+		}
+		g := r.newGame(rec)
+		r.games[g.uid] = g
+	}
+	for _, g := range r.all() {
+		g.resume()
+	}
+	return nil
+}
+
+// drop forgets a game that has ended.
+func (r *Runtime) drop(g *game) error {
+	err := os.RemoveAll(g.dir)
+	r.mu.Lock()
+	delete(r.games, g.uid)
+	r.mu.Unlock()
+	return err
+}

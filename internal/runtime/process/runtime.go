@@ -1,0 +1,163 @@
+// Package process runs games as processes on this machine, each under an agent of its own.
+package process
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/carrier-gs/carrier/internal/datadir"
+	"github.com/carrier-gs/carrier/internal/runtime"
+	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
+)
+
+// Options configures a Runtime.
+type Options struct {
+	Dir datadir.Dir
+	// Agent is the path of carrier-agent. Games find programs in its directory too.
+	Agent string
+	// Node is this machine's name, and PublicAddress what players dial.
+	Node, PublicAddress string
+	// Token makes the token by which the gateway knows a game's agent.
+	Token func(server types.NamespacedName, uid types.UID) string
+}
+
+// Runtime implements runtime.Runtime.
+type Runtime struct {
+	options  Options
+	location runtime.Location
+	closing  atomic.Bool
+	changed  atomic.Pointer[func(types.NamespacedName)]
+
+	mu    sync.Mutex
+	games map[types.UID]*game
+}
+
+// New adopts the games that an earlier Carrier left running in the directory.
+func New(options Options) (*Runtime, error) {
+	r := &Runtime{options: options, games: map[types.UID]*game{}}
+	if address := options.PublicAddress; address != "" {
+		r.location = runtime.Location{
+			NodeName: options.Node, Address: address, HostIP: address,
+			Addresses: []corev1.NodeAddress{{Type: addressType(address), Address: address}},
+		}
+	}
+	return r, r.adopt()
+}
+
+// Subscribe implements runtime.Runtime.
+func (r *Runtime) Subscribe(changed func(types.NamespacedName)) { r.changed.Store(&changed) }
+
+// Refresh implements runtime.Runtime. What this runtime knows is never out of date.
+func (*Runtime) Refresh(context.Context, *v1alpha1.GameServer) error { return nil }
+
+// Observe implements runtime.Runtime.
+func (r *Runtime) Observe(gs *v1alpha1.GameServer) runtime.Observation {
+	var seen runtime.Observation
+	if g := r.game(gs.UID); g != nil {
+		seen = g.observe(gs)
+	}
+	seen.Location = r.location
+	if r.Closed() {
+		seen.Evacuate = "Carrier is shutting down"
+	}
+	return seen
+}
+
+// Start implements runtime.Runtime.
+func (r *Runtime) Start(_ context.Context, gs *v1alpha1.GameServer) error {
+	if r.game(gs.UID) != nil {
+		return nil
+	}
+	g := r.newGame(record{
+		Server: client.ObjectKeyFromObject(gs), UID: gs.UID,
+		Spec: *gs.Spec.Template.Spec.DeepCopy(), Env: gameEnv(gs), Ports: slices.Clone(gs.Spec.Ports),
+	})
+	if err := g.record.chooseSDKPorts(gs); err != nil {
+		return err
+	}
+	if err := r.admit(g); err != nil {
+		return err
+	}
+	if err := g.launch(false); err != nil {
+		return errors.Join(err, r.drop(g))
+	}
+	go g.follow()
+	r.notify(g)
+	return nil
+}
+
+// Update implements runtime.Runtime. The game starts again with its new CARRIER_IMAGE.
+func (r *Runtime) Update(_ context.Context, gs *v1alpha1.GameServer) error {
+	if g := r.game(gs.UID); g != nil {
+		return g.update(&gs.Spec.Template.Spec)
+	}
+	return nil
+}
+
+// Stop implements runtime.Runtime.
+func (r *Runtime) Stop(_ context.Context, gs *v1alpha1.GameServer) error {
+	r.Abandon(gs.UID)
+	return nil
+}
+
+// Abandon stops the game of a server that no longer exists, if there is one.
+func (r *Runtime) Abandon(uid types.UID) {
+	if g := r.game(uid); g != nil {
+		g.stop()
+	}
+}
+
+// Close asks for every game to be drained.
+func (r *Runtime) Close() {
+	r.closing.Store(true)
+	for _, g := range r.all() {
+		r.notify(g)
+	}
+}
+
+// Closed reports whether Close has been called.
+func (r *Runtime) Closed() bool { return r.closing.Load() }
+
+// Kill stops every game now, players or not.
+func (r *Runtime) Kill() {
+	for _, g := range r.all() {
+		g.kill()
+	}
+}
+
+// Games lists the servers that have a game here. With running, it leaves out those that have ended.
+func (r *Runtime) Games(running bool) map[types.UID]types.NamespacedName {
+	servers := map[types.UID]types.NamespacedName{}
+	for _, g := range r.all() {
+		if !running || !g.over.Load() {
+			servers[g.uid] = g.server
+		}
+	}
+	return servers
+}
+
+func (r *Runtime) game(uid types.UID) *game {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.games[uid]
+}
+
+func (r *Runtime) all() []*game {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Collect(maps.Values(r.games))
+}
+
+func (r *Runtime) notify(g *game) {
+	if changed := r.changed.Load(); changed != nil {
+		(*changed)(g.server)
+	}
+}

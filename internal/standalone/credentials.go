@@ -1,0 +1,89 @@
+package standalone
+
+import (
+	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/carrier-gs/carrier/internal/certs"
+	"github.com/carrier-gs/carrier/internal/datadir"
+	"github.com/carrier-gs/carrier/internal/gateway"
+)
+
+// serverName is in the certificate, and in the kubeconfig, so both hold for any --listen.
+const serverName = "localhost"
+
+// credentials are made once for a data directory.
+type credentials struct {
+	token, agentKey string
+	cert, key       []byte
+}
+
+func loadCredentials(dir datadir.Dir) (*credentials, error) {
+	var c credentials
+	var tokenErr, keyErr error
+	c.token, tokenErr = datadir.Secret(dir.Token())
+	c.agentKey, keyErr = datadir.Secret(dir.Path("agent-key"))
+	if err := errors.Join(tokenErr, keyErr); err != nil {
+		return nil, err
+	}
+	file := dir.Path("tls.pem")
+	bundle, err := os.ReadFile(file)
+	if errors.Is(err, fs.ErrNotExist) {
+		if bundle, err = certs.NewAuthority(serverName); err == nil {
+			err = datadir.WriteFile(file, bundle)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	authority, err := certs.ParseAuthority(bundle)
+	if err != nil {
+		return nil, fmt.Errorf("%s is damaged: delete it, and Carrier makes a new one: %w", file, err)
+	}
+	c.cert, c.key = authority.CertPEM, bundle
+	return &c, nil
+}
+
+func (c *credentials) writeKubeconfig(dir datadir.Dir, address string) error {
+	const name = "carrier"
+	text, err := clientcmd.Write(clientcmdapi.Config{
+		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: "https://" + address, CertificateAuthorityData: c.cert, TLSServerName: serverName}},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: {Token: c.token}},
+		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name}},
+		CurrentContext: name,
+	})
+	if err != nil {
+		return err
+	}
+	return datadir.WriteFile(dir.Kubeconfig(), text)
+}
+
+// agentToken names one server and signs the name, so nothing is stored for each game.
+func (c *credentials) agentToken(server types.NamespacedName, uid types.UID) string {
+	subject := server.String() + "/" + string(uid)
+	mac := hmac.New(sha256.New, []byte(c.agentKey))
+	mac.Write([]byte(subject))
+	return fmt.Sprintf("%s/%x", subject, mac.Sum(nil))
+}
+
+func (c *credentials) authenticateAgent(_ context.Context, token string) (gateway.Identity, error) {
+	if parts := strings.Split(token, "/"); len(parts) == 4 {
+		id := gateway.Identity{Key: types.NamespacedName{Namespace: parts[0], Name: parts[1]}, UID: types.UID(parts[2])}
+		if hmac.Equal([]byte(token), []byte(c.agentToken(id.Key, id.UID))) {
+			return id, nil
+		}
+	}
+	return gateway.Identity{}, status.Error(codes.Unauthenticated, "this is not an agent's token")
+}

@@ -1,0 +1,173 @@
+// Package standalone is all of Carrier in one process, with its games as processes on this machine.
+package standalone
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/carrier-gs/carrier/internal/apiserver"
+	"github.com/carrier-gs/carrier/internal/core"
+	"github.com/carrier-gs/carrier/internal/datadir"
+	"github.com/carrier-gs/carrier/internal/gateway"
+	"github.com/carrier-gs/carrier/internal/pb/agentpb"
+	"github.com/carrier-gs/carrier/internal/ports"
+	"github.com/carrier-gs/carrier/internal/runtime/process"
+	"github.com/carrier-gs/carrier/internal/store"
+	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
+)
+
+// Options configures standalone.
+type Options struct {
+	Dir              datadir.Dir
+	Listen           string
+	PublicAddress    string
+	MinPort, MaxPort int32
+	// Out takes the messages for the person who started it.
+	Out io.Writer
+	// Apply, if set, runs once the API server serves, before the controllers act.
+	Apply func(ctx context.Context, config *rest.Config) error
+	// Ready, if set, runs once everything serves. ctx ends when Carrier begins to stop.
+	Ready func(ctx context.Context, address string, fleet *store.Fleet)
+}
+
+// Up runs Carrier until a signal stops it.
+func Up(ctx context.Context, options Options) error {
+	requests := listenForSignals()
+	unlock, err := options.Dir.Lock()
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	keys, games, err := open(options)
+	if err != nil {
+		return err
+	}
+	return run(ctx, options, requests, keys, games)
+}
+
+// run needs the directory's lock. If games is already closed, it only sees them to their end.
+func run(ctx context.Context, options Options, requests <-chan request, keys *credentials, games *process.Runtime) error {
+	pool, err := ports.NewPool(options.MinPort, options.MaxPort, process.PortFree)
+	if err != nil {
+		return err
+	}
+	door, err := listen(ctx, options.Listen)
+	if err != nil {
+		return err
+	}
+	defer door.close()
+	if !games.Closed() {
+		if err := keys.writeKubeconfig(options.Dir, door.address); err != nil {
+			return err
+		}
+	}
+	api, err := apiserver.Start(ctx, apiserver.Options{
+		Dir: options.Dir.Path("etcd"), Listener: door.tls, Cert: keys.cert, Key: keys.key, Token: keys.token, Admission: warnOfIgnored{},
+	})
+	if err != nil {
+		return err
+	}
+	defer api.Stop()
+	if options.Apply != nil {
+		if err := options.Apply(ctx, api.Config); err != nil {
+			return err
+		}
+	}
+
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	mgr, fleet, err := core.NewManager(ctx, api.Config, manager.Options{})
+	if err != nil {
+		return err
+	}
+	controllers := core.Controllers{Fleet: fleet, Runtime: games, Ports: pool, Events: logEvent, Synced: fleet.WaitForSync, Closed: games.Closed}
+	if err := controllers.Add(mgr); err != nil {
+		return err
+	}
+	stopped := make(chan error, 1)
+	go func() { stopped <- mgr.Start(ctx) }()
+	if !fleet.WaitForSync(ctx) {
+		return errors.Join(ctx.Err(), <-stopped)
+	}
+	stopOrphans(fleet, games)
+	go wait.UntilWithContext(ctx, func(context.Context) {
+		if err := games.PruneLogs(); err != nil {
+			slog.Warn("cannot remove old logs", "error", err)
+		}
+	}, time.Minute)
+
+	grpcServer := core.NewGRPCServer()
+	agentpb.RegisterGatewayServiceServer(grpcServer, gateway.New(fleet, keys.authenticateAgent))
+	if err := datadir.WriteFile(options.Dir.Address(), []byte(door.address)); err != nil {
+		return err
+	}
+	door.open(grpcServer)
+	defer grpcServer.Stop()
+	if options.Ready != nil {
+		go options.Ready(ctx, door.address, fleet)
+	}
+
+	err = shutdown{games: games, fleet: fleet, out: options.Out}.await(ctx, requests, api.Failed, stopped)
+	stop()
+	return err
+}
+
+// open reads the directory's credentials, and adopts its games.
+func open(options Options) (*credentials, *process.Runtime, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, nil, err
+	}
+	agent, err := exec.LookPath(filepath.Join(filepath.Dir(self), "carrier-agent"))
+	if err != nil {
+		if agent, err = exec.LookPath("carrier-agent"); err != nil {
+			return nil, nil, fmt.Errorf("the program carrier-agent is neither beside %s nor in PATH: `make build` makes both", self)
+		}
+	}
+	node, err := os.Hostname()
+	if err != nil {
+		return nil, nil, err
+	}
+	keys, err := loadCredentials(options.Dir)
+	if err != nil {
+		return nil, nil, err
+	}
+	games, err := process.New(process.Options{Dir: options.Dir, Agent: agent, Node: node, PublicAddress: options.PublicAddress, Token: keys.agentToken})
+	return keys, games, err
+}
+
+// stopOrphans stops each game whose GameServer has gone without waiting for it, now and later.
+// That takes a person who removed the finalizer.
+func stopOrphans(fleet *store.Fleet, games *process.Runtime) {
+	fleet.Servers.Subscribe(func(before, after *v1alpha1.GameServer) {
+		if after == nil {
+			games.Abandon(before.UID)
+		}
+	})
+	for uid, key := range games.Games(false) {
+		if gs, ok := fleet.Servers.Get(key); !ok || gs.UID != uid {
+			games.Abandon(uid)
+		}
+	}
+}
+
+// logEvent stands in for Kubernetes' Events.
+func logEvent(object client.Object, eventType, reason, message string) {
+	level := slog.LevelInfo
+	if eventType == "Warning" {
+		level = slog.LevelWarn
+	}
+	slog.Log(context.Background(), level, reason, "object", client.ObjectKeyFromObject(object), "message", message)
+}

@@ -1,0 +1,92 @@
+package store
+
+import (
+	"cmp"
+	"context"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
+	"github.com/carrier-gs/carrier/pkg/util"
+)
+
+// Fleet is the stores of Carrier's own kinds.
+type Fleet struct {
+	Squads   *Store[*v1alpha1.Squad]
+	Sets     *Store[*v1alpha1.GameServerSet]
+	Servers  *Store[*v1alpha1.GameServer]
+	Webhooks *Store[*v1alpha1.WebhookConfiguration]
+}
+
+// NewFleet makes the stores. They fill once the manager starts.
+func NewFleet(ctx context.Context, mgr manager.Manager) (*Fleet, error) {
+	var f Fleet
+	var err error
+	if f.Squads, err = New(ctx, mgr, "squads", func() *v1alpha1.Squad { return &v1alpha1.Squad{} }, NoIndex); err != nil {
+		return nil, err
+	}
+	if f.Sets, err = New(ctx, mgr, "gameserversets", func() *v1alpha1.GameServerSet { return &v1alpha1.GameServerSet{} }, setKeys); err != nil {
+		return nil, err
+	}
+	if f.Servers, err = New(ctx, mgr, "gameservers", func() *v1alpha1.GameServer { return &v1alpha1.GameServer{} }, serverKeys); err != nil {
+		return nil, err
+	}
+	f.Webhooks, err = New(ctx, mgr, "webhookconfigurations", func() *v1alpha1.WebhookConfiguration { return &v1alpha1.WebhookConfiguration{} }, NoIndex)
+	return &f, err
+}
+
+// WaitForSync returns true once every store has its first list, or false if ctx ends first.
+func (f *Fleet) WaitForSync(ctx context.Context) bool {
+	return f.Squads.WaitForSync(ctx) && f.Sets.WaitForSync(ctx) && f.Servers.WaitForSync(ctx) && f.Webhooks.WaitForSync(ctx)
+}
+
+// NoIndex is for a store that is only read by name.
+func NoIndex[T Object](T) []string { return nil }
+
+// OwnedBy is the index key of the sets or servers that an object controls.
+func OwnedBy(owner types.UID) string { return string(owner) }
+
+// OrphansOf is the index key of the sets or servers that have no controller, and name this one in their label.
+func OrphansOf(owner metav1.Object) string { return orphanKey(owner.GetNamespace(), owner.GetName()) }
+
+// OnNode is the index key of a node's servers.
+func OnNode(name string) string { return "node:" + name }
+
+func orphanKey(namespace, name string) string { return "orphan:" + namespace + "/" + name }
+
+func ownerKey(object metav1.Object, label string) string {
+	if owner := metav1.GetControllerOfNoCopy(object); owner != nil {
+		return OwnedBy(owner.UID)
+	}
+	return orphanKey(object.GetNamespace(), object.GetLabels()[label])
+}
+
+func setKeys(set *v1alpha1.GameServerSet) []string {
+	return []string{ownerKey(set, util.SquadNameLabelKey)}
+}
+
+func serverKeys(gs *v1alpha1.GameServer) []string {
+	return []string{ownerKey(gs, util.GameServerSetLabelKey), OnNode(gs.Status.NodeName)}
+}
+
+// ServersOf lists a set's servers, pending ones too.
+func (f *Fleet) ServersOf(set *v1alpha1.GameServerSet) []*v1alpha1.GameServer {
+	return f.Servers.List(OwnedBy(set.UID))
+}
+
+// NodeLoad is the argument of lifecycle.ScaleDownOrder for a set.
+func (f *Fleet) NodeLoad(set *v1alpha1.GameServerSet) func(node string) int {
+	if cmp.Or(set.Spec.Template.Spec.Scheduling, set.Spec.Scheduling) != v1alpha1.MostAllocated {
+		return nil
+	}
+	// Servers come and go while a list is sorted, and a node must rank the same throughout.
+	loads := map[string]int{}
+	return func(node string) int {
+		if _, ok := loads[node]; !ok {
+			loads[node] = f.Servers.Count(OnNode(node))
+		}
+		return loads[node]
+	}
+}

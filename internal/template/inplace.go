@@ -1,0 +1,144 @@
+package template
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
+)
+
+// Resizable lists the resources that a running Pod can change.
+var Resizable = []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory}
+
+// Change is the difference between two templates, as an in-place update sees it.
+type Change struct {
+	// Obstacle names a changed field that cannot be changed in place, or is "".
+	Obstacle string
+	// Restart is true if the change restarts a container.
+	Restart bool
+}
+
+// Compare says what it takes to move a running server from one template to the other.
+func Compare(from, to *v1alpha1.GameServerTemplateSpec) Change {
+	const pod = "spec.template.spec.template.spec"
+	moved := from.DeepCopy()
+	change := Change{Restart: CopyInPlace(&moved.Spec.Template.Spec, &to.Spec.Template.Spec)}
+	switch {
+	case !Equal(moved, to):
+		change.Obstacle = firstDifference("spec.template", fields(moved), fields(to))
+	case qosClass(&from.Spec.Template.Spec) != qosClass(&to.Spec.Template.Spec):
+		change.Obstacle = pod + ".containers[].resources, which would change the Pod's QoS class"
+	}
+	return change
+}
+
+// CopyInPlace copies what a running Pod can change, the images and the CPU and memory, between
+// containers of the same name. It reports whether that restarts any.
+func CopyInPlace(into, from *corev1.PodSpec) (restart bool) {
+	wanted := map[string]*corev1.Container{}
+	for _, c := range Containers(from) {
+		wanted[c.Name] = c
+	}
+	for _, c := range Containers(into) {
+		want := wanted[c.Name]
+		if want == nil {
+			continue
+		}
+		restart = restart || c.Image != want.Image
+		c.Image = want.Image
+		if RunsOnce(into, c) {
+			continue
+		}
+		for _, name := range Resizable {
+			requests := copyQuantity(&c.Resources.Requests, want.Resources.Requests, name)
+			limits := copyQuantity(&c.Resources.Limits, want.Resources.Limits, name)
+			restarts := slices.Contains(c.ResizePolicy, corev1.ContainerResizePolicy{ResourceName: name, RestartPolicy: corev1.RestartContainer})
+			restart = restart || restarts && (requests || limits)
+		}
+	}
+	return restart
+}
+
+// A running Pod cannot drop a request or a limit, so one that from lacks is left, and shows as an obstacle.
+func copyQuantity(into *corev1.ResourceList, from corev1.ResourceList, name corev1.ResourceName) (changed bool) {
+	want, ok := from[name]
+	if have, had := (*into)[name]; !ok || had && have.Equal(want) {
+		return false
+	}
+	if *into == nil {
+		*into = corev1.ResourceList{}
+	}
+	(*into)[name] = want.DeepCopy()
+	return true
+}
+
+// Containers points at every container of the Pod, init containers first.
+func Containers(spec *corev1.PodSpec) []*corev1.Container {
+	var all []*corev1.Container
+	for _, list := range [][]corev1.Container{spec.InitContainers, spec.Containers} {
+		for i := range list {
+			all = append(all, &list[i])
+		}
+	}
+	return all
+}
+
+// RunsOnce reports whether c is an init container that is not a sidecar.
+func RunsOnce(spec *corev1.PodSpec, c *corev1.Container) bool {
+	return (c.RestartPolicy == nil || *c.RestartPolicy != corev1.ContainerRestartPolicyAlways) &&
+		slices.ContainsFunc(spec.InitContainers, func(init corev1.Container) bool { return init.Name == c.Name })
+}
+
+func qosClass(spec *corev1.PodSpec) corev1.PodQOSClass {
+	asks, exact := false, true
+	for _, c := range Containers(spec) {
+		for _, name := range Resizable {
+			request, hasRequest := c.Resources.Requests[name]
+			limit, hasLimit := c.Resources.Limits[name]
+			asks = asks || hasRequest || hasLimit
+			exact = exact && hasLimit && (!hasRequest || request.Equal(limit))
+		}
+	}
+	switch {
+	case !asks:
+		return corev1.PodQOSBestEffort
+	case exact:
+		return corev1.PodQOSGuaranteed
+	default:
+		return corev1.PodQOSBurstable
+	}
+}
+
+func fields(t *v1alpha1.GameServerTemplateSpec) any {
+	object, _ := runtime.DefaultUnstructuredConverter.ToUnstructured(new(essence(t))) // API types always convert.
+	return object
+}
+
+// firstDifference is the path of the deepest field at which two decoded JSON values first differ.
+func firstDifference(path string, a, b any) string {
+	mapA, isMapA := a.(map[string]any)
+	mapB, isMapB := b.(map[string]any)
+	listA, _ := a.([]any)
+	listB, _ := b.([]any)
+	switch {
+	case isMapA || isMapB:
+		keys := slices.AppendSeq(slices.Collect(maps.Keys(mapA)), maps.Keys(mapB))
+		for _, key := range slices.Sorted(slices.Values(keys)) {
+			if !equality.Semantic.DeepEqual(mapA[key], mapB[key]) {
+				return firstDifference(path+"."+key, mapA[key], mapB[key])
+			}
+		}
+	case len(listA) == len(listB):
+		for i := range listA {
+			if !equality.Semantic.DeepEqual(listA[i], listB[i]) {
+				return firstDifference(fmt.Sprintf("%s[%d]", path, i), listA[i], listB[i])
+			}
+		}
+	}
+	return path
+}

@@ -1,0 +1,93 @@
+package v1alpha1
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// GameServerState is the coarse state of a server.
+//
+// +kubebuilder:validation:Enum=Starting;Running;Exited;Failed;Unknown
+type GameServerState string
+
+// The states. Exited and Failed are final.
+const (
+	GameServerStarting GameServerState = "Starting"
+	GameServerRunning  GameServerState = "Running"
+	GameServerExited   GameServerState = "Exited"
+	GameServerFailed   GameServerState = "Failed"
+	// GameServerUnknown means that the server's node has gone quiet.
+	GameServerUnknown GameServerState = "Unknown"
+)
+
+// GameServerStatus is what Carrier and the game report about a server.
+type GameServerStatus struct {
+	// Starting, Running, Exited, Failed, or Unknown while its node is quiet.
+	// +kubebuilder:default=Starting
+	State GameServerState `json:"state,omitempty"`
+	// Set by the game, by Carrier and by other controllers. Gates name them by type.
+	// +nullable
+	Conditions []GameServerCondition `json:"conditions,omitempty"`
+	// The Pod's IP, or in standalone the public address.
+	Address string `json:"address,omitempty"`
+	// The node's addresses, with their types.
+	Addresses []corev1.NodeAddress `json:"addresses,omitempty"`
+	// The node that runs it.
+	NodeName string `json:"nodeName,omitempty"`
+	// The ports that players dial.
+	Ports []StatusPort `json:"ports,omitempty"`
+	// Where it is reached from outside. Carrier fills it for host ports.
+	LoadBalancerStatus *LoadBalancerStatus `json:"loadBalancerStatus,omitempty"`
+	// The matches that hold its slots. Carrier does not stop a server that has one.
+	Allocations []Allocation `json:"allocations,omitempty"`
+	// When the game's process last started.
+	StartTime *metav1.Time `json:"startTime,omitempty"`
+	// When it first became ready since then. Unset: it has never been ready.
+	ReadyTime *metav1.Time `json:"readyTime,omitempty"`
+	// How often the game's process has been restarted.
+	Restarts int32 `json:"restarts,omitempty"`
+	// Identifies the game's latest status write, so that a repeated one is not applied twice.
+	LastSDKWrite string `json:"lastSDKWrite,omitempty"`
+}
+
+// ConditionStatus is True or False.
+//
+// +kubebuilder:validation:Enum="True";"False";Unknown
+type ConditionStatus string
+
+// The values of a condition.
+const (
+	ConditionTrue  ConditionStatus = "True"
+	ConditionFalse ConditionStatus = "False"
+)
+
+// GameServerCondition is one named fact about a server.
+type GameServerCondition struct {
+	// The name that gates refer to.
+	// +required
+	Type string `json:"type"`
+	// True or False.
+	// +required
+	Status ConditionStatus `json:"status"`
+	// When it was last written.
+	// +nullable
+	LastProbeTime metav1.Time `json:"lastProbeTime,omitzero"`
+	// When its status last changed.
+	// +nullable
+	LastTransitionTime metav1.Time `json:"lastTransitionTime,omitzero"`
+	// The cause, in one word.
+	Reason string `json:"reason,omitempty"`
+	// The cause, for a person.
+	Message string `json:"message,omitempty"`
+}
+
+// Allocation is one match's hold on a server.
+type Allocation struct {
+	// Identifies it in the namespace.
+	// +required
+	Key string `json:"key"`
+	// How many slots it holds.
+	// +kubebuilder:default=1
+	// +kubebuilder:validation:Minimum=1
+	Slots int32 `json:"slots,omitempty"`
+}

@@ -1,0 +1,37 @@
+package sdk
+
+import "github.com/carrier-gs/carrier/internal/pb/sdkpb"
+
+// GameServer is what a game sees of its own server. Later releases may add fields.
+type GameServer struct {
+	Name, Namespace     string
+	Labels, Annotations map[string]string
+	// State is Starting, Running, Exited, Failed or Unknown.
+	State   string
+	Address string
+	// Ports gives, by name, the ports that players dial.
+	Ports map[string]int
+	// Conditions tells, by type, whether each is True.
+	Conditions map[string]bool
+	// Draining is true once the game should take no new players, and set its deletable gates when the last has left.
+	Draining bool
+}
+
+func fromMessage(message *sdkpb.GameServer) *GameServer {
+	meta, status := message.GetObjectMeta(), message.GetStatus()
+	gs := &GameServer{
+		Name: meta.GetName(), Namespace: meta.GetNamespace(), Labels: meta.GetLabels(), Annotations: meta.GetAnnotations(),
+		State: status.GetState(), Address: status.GetAddress(), Ports: map[string]int{}, Conditions: map[string]bool{},
+		Draining: meta.GetDeletionTimestamp() != 0,
+	}
+	for _, c := range message.GetSpec().GetConstraints() {
+		gs.Draining = gs.Draining || c.GetType() == "NotInService" && c.GetEffective()
+	}
+	for _, c := range status.GetConditions() {
+		gs.Conditions[c.GetType()] = c.GetStatus() == "True"
+	}
+	for _, p := range status.GetPorts() {
+		gs.Ports[p.GetName()] = int(p.GetPort())
+	}
+	return gs
+}

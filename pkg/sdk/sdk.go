@@ -1,0 +1,113 @@
+// Package sdk lets a game written in Go talk to Carrier, through the agent that runs beside it.
+//
+// A write returns once it is stored. While Carrier is away, calls wait for as long as their
+// context allows, and reads give the last known state.
+package sdk
+
+import (
+	"cmp"
+	"context"
+	"net"
+	"os"
+	"strconv"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/backoff"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/status"
+
+	"github.com/carrier-gs/carrier/internal/pb/gamepb"
+	"github.com/carrier-gs/carrier/internal/pb/sdkpb"
+)
+
+const redial = 100 * time.Millisecond
+
+// Client is a connection to the agent. It is safe for concurrent use.
+type Client struct {
+	conn *grpc.ClientConn
+	sdk  sdkpb.SDKClient
+	game gamepb.GameClient
+}
+
+// Connect finds the agent by CARRIER_SDK_GRPC_PORT. It does not wait for it: the first call does.
+func Connect() (*Client, error) {
+	address := net.JoinHostPort("127.0.0.1", cmp.Or(os.Getenv("CARRIER_SDK_GRPC_PORT"), "9020"))
+	conn, err := grpc.NewClient("passthrough:///"+address,
+		grpc.WithTransportCredentials(insecure.NewCredentials()),
+		grpc.WithDefaultCallOptions(grpc.WaitForReady(true)),
+		grpc.WithConnectParams(grpc.ConnectParams{
+			Backoff:           backoff.Config{BaseDelay: redial, Multiplier: 1.5, MaxDelay: time.Second},
+			MinConnectTimeout: 5 * time.Second,
+		}))
+	if err != nil {
+		return nil, err
+	}
+	return &Client{conn: conn, sdk: sdkpb.NewSDKClient(conn), game: gamepb.NewGameClient(conn)}, nil
+}
+
+// Close ends the connection, and any call in progress.
+func (c *Client) Close() error { return c.conn.Close() }
+
+// GameServer returns the game's own server.
+func (c *Client) GameServer(ctx context.Context) (*GameServer, error) {
+	message, err := c.sdk.GetGameServer(ctx, &sdkpb.Empty{})
+	if err != nil {
+		return nil, err
+	}
+	return fromMessage(message), nil
+}
+
+// Watch calls onChange with the server as it is, and then after each change, one call at a time.
+// It outlasts a restart of the agent, and returns when ctx ends or the client is closed.
+func (c *Client) Watch(ctx context.Context, onChange func(*GameServer)) error {
+	for {
+		stream, err := c.sdk.WatchGameServer(ctx, &sdkpb.Empty{})
+		for err == nil {
+			var message *sdkpb.GameServer
+			if message, err = stream.Recv(); err == nil {
+				onChange(fromMessage(message))
+			}
+		}
+		if status.Code(err) != codes.Unavailable {
+			return cmp.Or(ctx.Err(), err)
+		}
+		time.Sleep(redial)
+	}
+}
+
+// SetCondition sets a condition, such as one that a readiness or deletable gate names.
+func (c *Client) SetCondition(ctx context.Context, conditionType string, value bool) error {
+	_, err := c.sdk.SetCondition(ctx, &sdkpb.KeyValue{Key: conditionType, Value: strconv.FormatBool(value)})
+	return err
+}
+
+// SetLabel sets the label carrier.ocgi.dev/sdk-KEY.
+func (c *Client) SetLabel(ctx context.Context, key, value string) error {
+	_, err := c.sdk.SetLabel(ctx, &sdkpb.KeyValue{Key: key, Value: value})
+	return err
+}
+
+// SetAnnotation sets the annotation carrier.ocgi.dev/sdk-KEY.
+func (c *Client) SetAnnotation(ctx context.Context, key, value string) error {
+	_, err := c.sdk.SetAnnotation(ctx, &sdkpb.KeyValue{Key: key, Value: value})
+	return err
+}
+
+// SetDeletionCost ranks the server for a scale-down, which takes the lowest first.
+func (c *Client) SetDeletionCost(ctx context.Context, cost int64) error {
+	return c.SetAnnotation(ctx, "gs-deletion-cost", strconv.FormatInt(cost, 10))
+}
+
+// Health is the heartbeat that spec.health asks for. Call it from the game loop, so that it stops when that does.
+func (c *Client) Health(ctx context.Context) error {
+	_, err := c.game.Health(ctx, &gamepb.HealthRequest{})
+	return err
+}
+
+// Shutdown ends the server. The process is sent SIGTERM soon after.
+func (c *Client) Shutdown(ctx context.Context) error {
+	_, err := c.game.Shutdown(ctx, &gamepb.ShutdownRequest{})
+	return err
+}

@@ -3,6 +3,7 @@ package apiserver
 
 import (
 	"context"
+	"crypto/rand"
 	"crypto/subtle"
 	"errors"
 	"fmt"
@@ -28,6 +29,9 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 )
+
+// ServerName is the name that its certificate must hold. Clients ask for it, whatever address they dial.
+const ServerName = "localhost"
 
 // Options configures a Server.
 type Options struct {
@@ -57,6 +61,11 @@ func Start(ctx context.Context, options Options) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	resources, err := store.install(ctx)
+	if err != nil {
+		store.close()
+		return nil, err
+	}
 	server, err := build(options, store.url)
 	if err != nil {
 		store.close()
@@ -80,7 +89,7 @@ func Start(ctx context.Context, options Options) (*Server, error) {
 	}}
 	s.Config.ContentType, s.Config.AcceptContentTypes = "", ""
 	// Stopping an API server before its start-up hooks have run makes it end the process.
-	if err := install(context.WithoutCancel(ctx), s.Config); err != nil {
+	if err := awaitServing(context.WithoutCancel(ctx), s.Config, resources); err != nil {
 		s.Stop()
 		return nil, err
 	}
@@ -101,21 +110,26 @@ func build(options Options, etcdURL string) (*extensions.CustomResourceDefinitio
 	config.OpenAPIConfig = genericserver.DefaultOpenAPIConfig(generatedopenapi.GetOpenAPIDefinitions, namer)
 	config.OpenAPIV3Config = genericserver.DefaultOpenAPIV3Config(generatedopenapi.GetOpenAPIDefinitions, namer)
 
-	storage := genericoptions.NewEtcdOptions(storagebackend.NewDefaultConfig("/registry", extensions.Codecs.LegacyCodec(apiextensionsv1.SchemeGroupVersion)))
+	storage := genericoptions.NewEtcdOptions(storagebackend.NewDefaultConfig(storagePrefix, extensions.Codecs.LegacyCodec(apiextensionsv1.SchemeGroupVersion)))
 	storage.StorageConfig.Transport.ServerList = []string{etcdURL}
 	if err := storage.ApplyTo(&config.Config); err != nil {
 		return nil, err
 	}
 
-	serving := genericoptions.NewSecureServingOptions().WithLoopback()
+	serving := genericoptions.NewSecureServingOptions()
 	serving.Listener = options.Listener
 	var err error
 	if serving.ServerCert.GeneratedCert, err = dynamiccertificates.NewStaticCertKeyContent("serving", options.Cert, options.Key); err != nil {
 		return nil, err
 	}
-	if err := serving.ApplyTo(&config.SecureServing, &config.LoopbackClientConfig); err != nil {
+	if err := serving.ApplyTo(&config.SecureServing); err != nil {
 		return nil, err
 	}
+	// The library's own loopback settings would spend a good part of the start on a new RSA key.
+	if config.LoopbackClientConfig, err = config.SecureServing.NewLoopbackClientConfig(rand.Text(), options.Cert); err != nil {
+		return nil, err
+	}
+	config.LoopbackClientConfig.ServerName = ServerName
 	config.ExternalAddress = options.Listener.Addr().String()
 
 	// There is no anonymous user, so whoever is authenticated is the administrator.

@@ -1,130 +1,130 @@
 package apiserver
 
 import (
+	"bytes"
 	"context"
-	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"io/fs"
 	"slices"
 	"time"
 
+	"github.com/google/uuid"
+	clientv3 "go.etcd.io/etcd/client/v3"
+	"go.etcd.io/etcd/server/v3/etcdserver/api/v3client"
 	"golang.org/x/sync/errgroup"
-	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	crdclient "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset/typed/apiextensions/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/yaml"
 
 	"github.com/carrier-gs/carrier/internal/crds"
-	"github.com/carrier-gs/carrier/pkg/apis/carrier"
+	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
 )
 
 const (
-	digestAnnotation = carrier.GroupName + "/digest"
-	installTimeout   = 2 * time.Minute
-	pollInterval     = 10 * time.Millisecond
+	storagePrefix = "/registry"
+	startTimeout  = 2 * time.Minute
+	pollInterval  = 10 * time.Millisecond
 )
 
-// install brings the stored CRDs to this release's, and waits until they are served.
-func install(ctx context.Context, config *rest.Config) error {
-	ctx, cancel := context.WithTimeout(ctx, installTimeout)
-	defer cancel()
-	config = rest.CopyConfig(config)
-	config.ContentType = "application/vnd.kubernetes.protobuf"
-	client, err := crdclient.NewForConfig(config)
-	if err != nil {
-		return err
-	}
+// install puts this release's CRDs in etcd, already established, and returns their resources.
+// Through the API, establishing them takes over a second, and for five more the API server delays
+// every create, in case some other API server has yet to hear of the kind. Here there is no other.
+func (e *etcd) install(ctx context.Context) ([]string, error) {
 	files, err := fs.Glob(crds.Files, "*.yaml")
 	if err != nil {
-		return err
+		return nil, err
 	}
+	kv := v3client.New(e.server.Server)
+	defer kv.Close()
+	resources := make([]string, len(files))
 	var group errgroup.Group
-	group.Go(func() error { return awaitPath(ctx, client, "/readyz") })
-	for _, file := range files {
+	for i, file := range files {
 		group.Go(func() error {
-			if err := installOne(ctx, client, file); err != nil {
+			crd, err := established(file)
+			if err == nil {
+				resources[i], err = crd.Spec.Names.Plural, put(ctx, kv, crd)
+			}
+			if err != nil {
 				return fmt.Errorf("installing %s: %w", file, err)
 			}
 			return nil
 		})
 	}
-	return group.Wait()
+	return resources, group.Wait()
 }
 
-func installOne(ctx context.Context, client *crdclient.ApiextensionsV1Client, file string) error {
+// established is the CRD as the API server's own controllers would leave it, the same at every start.
+func established(file string) (*apiextensionsv1.CustomResourceDefinition, error) {
 	text, err := crds.Files.ReadFile(file)
+	if err == nil {
+		text, err = yaml.YAMLToJSON(text)
+	}
+	var crd apiextensionsv1.CustomResourceDefinition
+	if err == nil {
+		err = json.Unmarshal(text, &crd)
+	}
+	if err != nil {
+		return nil, err
+	}
+	longAgo := metav1.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)
+	crd.UID, crd.Generation, crd.CreationTimestamp = types.UID(uuid.NewSHA1(uuid.NameSpaceDNS, []byte(crd.Name)).String()), 1, longAgo
+	apiextensionsv1.SetDefaults_CustomResourceDefinition(&crd)
+	crd.Status.AcceptedNames = crd.Spec.Names
+	crd.Status.Conditions = []apiextensionsv1.CustomResourceDefinitionCondition{
+		{Type: apiextensionsv1.NamesAccepted, Status: apiextensionsv1.ConditionTrue, LastTransitionTime: longAgo, Reason: "NoConflicts", Message: "no conflicts found"},
+		{Type: apiextensionsv1.Established, Status: apiextensionsv1.ConditionTrue, LastTransitionTime: longAgo, Reason: "InitialNamesAccepted"},
+	}
+	return &crd, nil
+}
+
+func put(ctx context.Context, kv clientv3.KV, crd *apiextensionsv1.CustomResourceDefinition) error {
+	value, err := json.Marshal(crd)
 	if err != nil {
 		return err
 	}
-	var want apiextensionsv1.CustomResourceDefinition
-	if err := yaml.Unmarshal(text, &want); err != nil {
-		return err
+	key := storagePrefix + "/apiextensions.k8s.io/customresourcedefinitions/" + crd.Name
+	stored, err := kv.Get(ctx, key)
+	if err == nil && (len(stored.Kvs) == 0 || !bytes.Equal(stored.Kvs[0].Value, value)) {
+		_, err = kv.Put(ctx, key, string(value))
 	}
-	metav1.SetMetaDataAnnotation(&want.ObjectMeta, digestAnnotation, fmt.Sprintf("%x", sha256.Sum256(text)))
+	return err
+}
 
-	definitions := client.CustomResourceDefinitions()
-	have, err := definitions.Get(ctx, want.Name, metav1.GetOptions{})
-	switch {
-	case apierrors.IsNotFound(err):
-		_, err = definitions.Create(ctx, &want, metav1.CreateOptions{})
-	case err == nil && have.Annotations[digestAnnotation] != want.Annotations[digestAnnotation]:
-		have.Spec, have.Annotations = want.Spec, want.Annotations
-		_, err = definitions.Update(ctx, have, metav1.UpdateOptions{})
-	}
+// awaitServing waits until the API server is ready, and each resource is in discovery and answers.
+func awaitServing(ctx context.Context, config *rest.Config, resources []string) error {
+	client, err := discovery.NewDiscoveryClientForConfig(config)
 	if err != nil {
 		return err
 	}
-	if err := wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (bool, error) {
-		return established(ctx, definitions, want.Name)
-	}); err != nil {
-		return err
+	await := func(path string, good func(body []byte) bool) error {
+		var last error
+		if wait.PollUntilContextTimeout(ctx, pollInterval, startTimeout, true, func(ctx context.Context) (bool, error) {
+			var body []byte
+			body, last = client.RESTClient().Get().AbsPath(path).Param("limit", "1").MaxRetries(0).DoRaw(ctx)
+			return last == nil && (good == nil || good(body)), nil
+		}) != nil {
+			return fmt.Errorf("the API server does not serve %s: %w", path, last)
+		}
+		return nil
 	}
-	return awaitResource(ctx, client, &want)
-}
-
-// established also dates that condition back. For five seconds after it, the API server delays
-// every create by two, in case another API server has yet to hear of the kind. Here there is no other.
-func established(ctx context.Context, definitions crdclient.CustomResourceDefinitionInterface, name string) (bool, error) {
-	crd, err := definitions.Get(ctx, name, metav1.GetOptions{})
-	if err != nil || !apihelpers.IsCRDConditionTrue(crd, apiextensionsv1.Established) {
-		return false, err
+	var group errgroup.Group
+	group.Go(func() error { return await("/readyz", nil) })
+	groupPath := "/apis/" + v1alpha1.SchemeGroupVersion.String()
+	for _, resource := range resources {
+		group.Go(func() error {
+			if err := await(groupPath+"/"+resource, nil); err != nil {
+				return err
+			}
+			return await(groupPath, func(body []byte) bool {
+				var list metav1.APIResourceList
+				return json.Unmarshal(body, &list) == nil && slices.ContainsFunc(list.APIResources, func(r metav1.APIResource) bool { return r.Name == resource })
+			})
+		})
 	}
-	since := &apihelpers.FindCRDCondition(crd, apiextensionsv1.Established).LastTransitionTime
-	if time.Since(since.Time) > time.Minute {
-		return true, nil
-	}
-	since.Time = since.Add(-time.Hour)
-	if _, err = definitions.UpdateStatus(ctx, crd, metav1.UpdateOptions{}); apierrors.IsConflict(err) {
-		return false, nil
-	}
-	return err == nil, err
-}
-
-// awaitResource waits for the kind to be in discovery, and to answer.
-func awaitResource(ctx context.Context, client *crdclient.ApiextensionsV1Client, crd *apiextensionsv1.CustomResourceDefinition) error {
-	path := "/apis/" + crd.Spec.Group + "/" + crd.Spec.Versions[0].Name
-	err := wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (bool, error) {
-		var list metav1.APIResourceList
-		err := client.RESTClient().Get().AbsPath(path).MaxRetries(0).Do(ctx).Into(&list)
-		return err == nil && slices.ContainsFunc(list.APIResources, func(r metav1.APIResource) bool { return r.Name == crd.Spec.Names.Plural }), nil
-	})
-	if err != nil {
-		return err
-	}
-	return awaitPath(ctx, client, path+"/"+crd.Spec.Names.Plural)
-}
-
-func awaitPath(ctx context.Context, client *crdclient.ApiextensionsV1Client, path string) error {
-	var last error
-	if err := wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (bool, error) {
-		_, last = client.RESTClient().Get().AbsPath(path).Param("limit", "1").SetHeader("Accept", "application/json, */*").MaxRetries(0).DoRaw(ctx)
-		return last == nil, nil
-	}); err != nil {
-		return fmt.Errorf("waiting for %s: %w", path, last)
-	}
-	return nil
+	return group.Wait()
 }

@@ -55,4 +55,3 @@ func Main(ctx context.Context) int {
 	}
 	return 1
 }
-

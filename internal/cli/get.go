@@ -90,12 +90,12 @@ func (g getter) run(ctx context.Context, refs []ref, out, errOut io.Writer) erro
 	if err != nil {
 		return err
 	}
-	// One writer keeps the columns in line from one row to the next.
-	table := printers.GetNewTabWriter(out)
-	if g.isTable() {
-		out = table
-	}
 	if g.watch {
+		// One writer keeps the columns in line from one row to the next.
+		table := printers.GetNewTabWriter(out)
+		if g.isTable() {
+			out = table
+		}
 		return g.follow(ctx, g.request(api, refs[0], true), func(object runtime.Object) error {
 			return errors.Join(printer.PrintObj(object, out), table.Flush())
 		})
@@ -115,9 +115,11 @@ func (g getter) run(ctx context.Context, refs []ref, out, errOut io.Writer) erro
 		}
 		switch object := object.(type) {
 		case *metav1.Table:
-			if rows += len(object.Rows); len(object.Rows) > 0 {
-				err = errors.Join(table.Flush(), printer.PrintObj(object, out))
+			if len(object.Rows) > 0 && rows > 0 {
+				fmt.Fprintln(out)
 			}
+			rows += len(object.Rows)
+			err = printer.PrintObj(object, out)
 		case *unstructured.UnstructuredList:
 			list.Items = append(list.Items, object.Items...)
 		case *unstructured.Unstructured:
@@ -132,7 +134,7 @@ func (g getter) run(ctx context.Context, refs []ref, out, errOut io.Writer) erro
 		fmt.Fprintln(errOut, "Nothing found.")
 		return nil
 	case g.isTable():
-		return table.Flush()
+		return nil
 	case len(refs) == 1 && refs[0].name != "":
 		return printer.PrintObj(&list.Items[0], out)
 	default:

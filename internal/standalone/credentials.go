@@ -16,13 +16,11 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
+	"github.com/carrier-gs/carrier/internal/apiserver"
 	"github.com/carrier-gs/carrier/internal/certs"
 	"github.com/carrier-gs/carrier/internal/datadir"
 	"github.com/carrier-gs/carrier/internal/gateway"
 )
-
-// serverName is in the certificate, and in the kubeconfig, so both hold for any --listen.
-const serverName = "localhost"
 
 // credentials are made once for a data directory.
 type credentials struct {
@@ -41,7 +39,7 @@ func loadCredentials(dir datadir.Dir) (*credentials, error) {
 	file := dir.Path("tls.pem")
 	bundle, err := os.ReadFile(file)
 	if errors.Is(err, fs.ErrNotExist) {
-		if bundle, err = certs.NewAuthority(serverName); err == nil {
+		if bundle, err = certs.NewAuthority(apiserver.ServerName); err == nil {
 			err = datadir.WriteFile(file, bundle)
 		}
 	}
@@ -59,7 +57,7 @@ func loadCredentials(dir datadir.Dir) (*credentials, error) {
 func (c *credentials) writeKubeconfig(dir datadir.Dir, address string) error {
 	const name = "carrier"
 	text, err := clientcmd.Write(clientcmdapi.Config{
-		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: "https://" + address, CertificateAuthorityData: c.cert, TLSServerName: serverName}},
+		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: "https://" + address, CertificateAuthorityData: c.cert, TLSServerName: apiserver.ServerName}},
 		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: {Token: c.token}},
 		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name}},
 		CurrentContext: name,

@@ -33,7 +33,9 @@ func (c *Controller) read(squad *v1alpha1.Squad) (*view, bool) {
 	if slices.ContainsFunc(v.sets, func(set *v1alpha1.GameServerSet) bool { return store.Pending(set) }) {
 		return nil, false
 	}
-	slices.SortFunc(v.sets, func(a, b *v1alpha1.GameServerSet) int { return cmp.Or(rollout.Revision(b)-rollout.Revision(a), older(a, b)) })
+	slices.SortFunc(v.sets, func(a, b *v1alpha1.GameServerSet) int {
+		return cmp.Or(rollout.Revision(b)-rollout.Revision(a), older(a, b))
+	})
 	for _, set := range v.sets {
 		// Of two sets with the same template, the older keeps it and the other is drained.
 		if set.DeletionTimestamp == nil && template.Equal(&set.Spec.Template, &squad.Spec.Template) && (v.current == nil || outranks(set, v.current)) {

@@ -1,0 +1,168 @@
+// Package gstest builds GameServers for tests. It writes the fields itself and uses none of the
+// packages that read them, so a mistake in one of those cannot hide in the tests' input.
+package gstest
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
+)
+
+// Now is the present, for every server built here.
+var Now = time.Date(2030, time.January, 1, 12, 0, 0, 0, time.UTC)
+
+// The gates that the options use.
+const (
+	ReadyGate = "ready"
+	DoneGate  = "done"
+)
+
+// Option changes a server. Options apply in order.
+type Option = func(*v1alpha1.GameServer)
+
+// Server has been ready and idle for an hour, and has no deletable gate, until options say otherwise.
+func Server(name string, options ...Option) *v1alpha1.GameServer {
+	gs := &v1alpha1.GameServer{
+		ObjectMeta: metav1.ObjectMeta{
+			Name: name, Namespace: "default", UID: types.UID(name), ResourceVersion: "1", Finalizers: []string{"carrier.ocgi.dev"},
+		},
+		Spec:   Template("game:1").Spec,
+		Status: v1alpha1.GameServerStatus{State: v1alpha1.GameServerRunning},
+	}
+	for _, option := range append([]Option{Age(time.Hour), Condition(ReadyGate, true)}, options...) {
+		option(gs)
+	}
+	return gs
+}
+
+// Servers builds n alike, named prefix0, prefix1 and so on.
+func Servers(prefix string, n int, options ...Option) []*v1alpha1.GameServer {
+	servers := make([]*v1alpha1.GameServer, n)
+	for i := range servers {
+		servers[i] = Server(fmt.Sprint(prefix, i), options...)
+	}
+	return servers
+}
+
+// Names lists the servers' names, in order.
+func Names(servers []*v1alpha1.GameServer) []string {
+	var names []string
+	for _, gs := range servers {
+		names = append(names, gs.Name)
+	}
+	return names
+}
+
+// Template has one container and the readiness gate ReadyGate.
+func Template(image string) *v1alpha1.GameServerTemplateSpec {
+	return &v1alpha1.GameServerTemplateSpec{Spec: v1alpha1.GameServerSpec{
+		ReadinessGates: []string{ReadyGate},
+		Template:       corev1.PodTemplateSpec{Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "server", Image: image}}}},
+	}}
+}
+
+// Ago is a stored time, that long before Now.
+func Ago(d time.Duration) *metav1.Time { return new(metav1.NewTime(Now.Add(-d))) }
+
+// Age has the server made, started and first ready that long ago.
+func Age(d time.Duration) Option {
+	return func(gs *v1alpha1.GameServer) {
+		gs.CreationTimestamp, gs.Status.StartTime, gs.Status.ReadyTime = *Ago(d), Ago(d), Ago(d)
+	}
+}
+
+// Starting has the status of a server that has just been made.
+func Starting(gs *v1alpha1.GameServer) {
+	gs.Status = v1alpha1.GameServerStatus{State: v1alpha1.GameServerStarting}
+}
+
+// NeverReady runs, and has yet to set its readiness gate.
+func NeverReady(gs *v1alpha1.GameServer) { gs.Status.Conditions, gs.Status.ReadyTime = nil, nil }
+
+// Gated has a deletable gate that is not True.
+func Gated(gs *v1alpha1.GameServer) { gs.Spec.DeletableGates = []string{DoneGate} }
+
+// Retired has a deletable gate that is True.
+func Retired(gs *v1alpha1.GameServer) {
+	Gated(gs)
+	Condition(DoneGate, true)(gs)
+}
+
+// Allocated holds one more allocation.
+func Allocated(gs *v1alpha1.GameServer) {
+	gs.Status.Allocations = append(gs.Status.Allocations, v1alpha1.Allocation{Key: fmt.Sprint("match", len(gs.Status.Allocations))})
+}
+
+// Deleted was deleted at Now, and waits behind its finalizer.
+func Deleted(gs *v1alpha1.GameServer) { gs.DeletionTimestamp = Ago(0) }
+
+// Updating is in the middle of an in-place restart.
+func Updating(gs *v1alpha1.GameServer) { Annotation("carrier.ocgi.dev/inplace-updating", "true")(gs) }
+
+// AwaitsExit is held by graceful-update.
+func AwaitsExit(gs *v1alpha1.GameServer) { Annotation("carrier.ocgi.dev/graceful-update", "true")(gs) }
+
+// Drained was taken out of service at Now, by Carrier for that reason, or with "" by hand.
+func Drained[R ~string](reason R) Option {
+	return func(gs *v1alpha1.GameServer) {
+		gs.Spec.Constraints = []v1alpha1.Constraint{{Type: v1alpha1.NotInService, Effective: new(true), TimeAdded: Ago(0)}}
+		if reason != "" {
+			Annotation("carrier.ocgi.dev/drain-reason", string(reason))(gs)
+		}
+	}
+}
+
+// Problem sets the state, and Carrier's own condition with the reason as its message too.
+func Problem(state v1alpha1.GameServerState, reason string) Option {
+	return func(gs *v1alpha1.GameServer) {
+		gs.Status.State = state
+		set(gs, v1alpha1.GameServerCondition{Type: "carrier.ocgi.dev/running", Status: v1alpha1.ConditionFalse, Reason: reason, Message: reason})
+	}
+}
+
+// Crashed has ended badly.
+func Crashed(gs *v1alpha1.GameServer) { Problem(v1alpha1.GameServerFailed, "Crashed")(gs) }
+
+// Exited has ended well.
+func Exited(gs *v1alpha1.GameServer) { Problem(v1alpha1.GameServerExited, "Exited")(gs) }
+
+// Stopping is one that Carrier has committed to stopping.
+func Stopping(gs *v1alpha1.GameServer) { Problem(gs.Status.State, "Stopping")(gs) }
+
+// Condition sets a condition, as the game would.
+func Condition(conditionType string, holds bool) Option {
+	condition := v1alpha1.GameServerCondition{Type: conditionType, Status: v1alpha1.ConditionFalse, Reason: "SetByGame"}
+	if holds {
+		condition.Status = v1alpha1.ConditionTrue
+	}
+	return func(gs *v1alpha1.GameServer) { set(gs, condition) }
+}
+
+// Annotation sets one.
+func Annotation(key, value string) Option {
+	return func(gs *v1alpha1.GameServer) { metav1.SetMetaDataAnnotation(&gs.ObjectMeta, key, value) }
+}
+
+// Cost sets the deletion cost.
+func Cost(cost string) Option { return Annotation("carrier.ocgi.dev/gs-deletion-cost", cost) }
+
+// OnNode places the server.
+func OnNode(node string) Option {
+	return func(gs *v1alpha1.GameServer) { gs.Status.NodeName = node }
+}
+
+// Ports sets the spec's ports.
+func Ports(ports ...v1alpha1.GameServerPort) Option {
+	return func(gs *v1alpha1.GameServer) { gs.Spec.Ports = slices.Clone(ports) }
+}
+
+func set(gs *v1alpha1.GameServer, condition v1alpha1.GameServerCondition) {
+	others := slices.DeleteFunc(gs.Status.Conditions, func(c v1alpha1.GameServerCondition) bool { return c.Type == condition.Type })
+	gs.Status.Conditions = slices.Concat(others, []v1alpha1.GameServerCondition{condition})
+}

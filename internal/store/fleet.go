@@ -71,6 +71,12 @@ func serverKeys(gs *v1alpha1.GameServer) []string {
 	return []string{ownerKey(gs, util.GameServerSetLabelKey), OnNode(gs.Status.NodeName)}
 }
 
+// ServerLister is the part of a Fleet that decisions read, so that a simulation can stand in for it.
+type ServerLister interface {
+	ServersOf(set *v1alpha1.GameServerSet) []*v1alpha1.GameServer
+	NodeLoad(set *v1alpha1.GameServerSet) func(node string) int
+}
+
 // ServersOf lists a set's servers, pending ones too.
 func (f *Fleet) ServersOf(set *v1alpha1.GameServerSet) []*v1alpha1.GameServer {
 	return f.Servers.List(OwnedBy(set.UID))

@@ -103,7 +103,7 @@ func (c *Controller) reconcile(ctx context.Context, key types.NamespacedName) (t
 	}
 
 	mem := c.memory.Of(key, set.UID)
-	view, heir := c.read(set)
+	view, heir := Read(set, c.family(set), c.Fleet)
 	decision := scale.Decide(view)
 	c.warnOfCosts(view.Servers, mem)
 	shrinkErr := c.shrink(ctx, heir, view, decision, mem)

@@ -24,14 +24,14 @@ func (c *Controller) family(set *v1alpha1.GameServerSet) []*v1alpha1.GameServerS
 	return []*v1alpha1.GameServerSet{set}
 }
 
-// read gathers what the decision needs, and the set that takes servers over, if there is one.
-func (c *Controller) read(set *v1alpha1.GameServerSet) (view scale.Set, heir *v1alpha1.GameServerSet) {
+// Read gathers what the decision needs, and the set that takes servers over, if there is one.
+func Read(set *v1alpha1.GameServerSet, family []*v1alpha1.GameServerSet, fleet store.ServerLister) (view scale.Set, heir *v1alpha1.GameServerSet) {
 	successor := set.Annotations[rollout.SupersededByAnnotation]
 	view = scale.Set{
 		Replicas:        int(set.Spec.Replicas),
 		ExcludeDraining: set.Spec.ExcludeConstraints,
-		Servers:         c.Fleet.ServersOf(set),
-		NodeLoad:        c.Fleet.NodeLoad(set),
+		Servers:         fleet.ServersOf(set),
+		NodeLoad:        fleet.NodeLoad(set),
 		Room:            int(set.Spec.Replicas),
 		Superseded:      successor != "",
 		Graceful:        set.Annotations[util.GracefulUpdateAnnotation] == "true",
@@ -41,11 +41,11 @@ func (c *Controller) read(set *v1alpha1.GameServerSet) (view scale.Set, heir *v1
 	}
 	counts := func(gs *v1alpha1.GameServer) bool { return lifecycle.Counts(gs, view.ExcludeDraining) }
 	view.Room -= lifecycle.Count(view.Servers, counts)
-	for _, sibling := range c.family(set) {
+	for _, sibling := range family {
 		if sibling.UID == set.UID || store.Pending(sibling) {
 			continue
 		}
-		taken := lifecycle.Count(c.Fleet.ServersOf(sibling), counts)
+		taken := lifecycle.Count(fleet.ServersOf(sibling), counts)
 		view.Room -= taken
 		if sibling.Name == successor && sibling.Annotations[util.GameServerInPlaceUpdateAnnotation] != "" && len(view.Servers) > 0 {
 			if change := template.Compare(&set.Spec.Template, &sibling.Spec.Template); change.Obstacle == "" {

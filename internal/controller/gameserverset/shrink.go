@@ -50,7 +50,7 @@ func (c *Controller) shrink(ctx context.Context, heir *v1alpha1.GameServerSet, v
 			return err
 		}),
 		loop.Each(writable(d.HandOver), func(gs *v1alpha1.GameServer) error {
-			_, err := c.Fleet.Servers.Patch(ctx, gs, func(gs *v1alpha1.GameServer) { handOver(gs, heir, view.Heir.Restart) })
+			_, err := c.Fleet.Servers.Patch(ctx, gs, func(gs *v1alpha1.GameServer) { HandOver(gs, heir, view.Heir.Restart) })
 			return err
 		}),
 	)
@@ -61,9 +61,9 @@ func writable(servers []*v1alpha1.GameServer) []*v1alpha1.GameServer {
 	return servers[:min(len(servers), batch)]
 }
 
-// handOver moves a server to its new set and template. With restart, this is the write that commits
+// HandOver moves a server to its new set and template. With restart, this is the write that commits
 // to the restart. It lifts the drain too, or the new game would see it and retire at once.
-func handOver(gs *v1alpha1.GameServer, heir *v1alpha1.GameServerSet, restart bool) {
+func HandOver(gs *v1alpha1.GameServer, heir *v1alpha1.GameServerSet, restart bool) {
 	template.Join(gs, heir)
 	template.CopyInPlace(&gs.Spec.Template.Spec, &heir.Spec.Template.Spec.Template.Spec)
 	updating := "false"

@@ -16,25 +16,29 @@ import (
 	"github.com/carrier-gs/carrier/pkg/util"
 )
 
-// createSet makes the set for the Squad's template, already at the size of the plan's first step.
+// newSet is the set for the Squad's template, already at the size of the plan's first step.
+func (v *view) newSet(attempt int) *v1alpha1.GameServerSet {
+	set := &v1alpha1.GameServerSet{
+		ObjectMeta: metav1.ObjectMeta{
+			Name:       template.SetName(v.squad, attempt),
+			Namespace:  v.squad.Namespace,
+			Finalizers: []string{lifecycle.Finalizer},
+			Labels: util.Merge(v.squad.Spec.Template.Labels, map[string]string{
+				util.SquadNameLabelKey: v.squad.Name, util.GameServerHash: template.PodHash(&v.squad.Spec.Template),
+			}),
+		},
+		Spec: v1alpha1.GameServerSetSpec{Template: *v.squad.Spec.Template.DeepCopy()},
+	}
+	template.SetController(set, v.squad, "Squad")
+	with := *v
+	with.current, with.plan.New = set, &rollout.Set{Name: set.Name}
+	with.shape(set, rollout.Next(with.plan))
+	return set
+}
+
 func (c *Controller) createSet(ctx context.Context, v *view, mem *memory) error {
 	for attempt := 0; ; attempt++ {
-		set := &v1alpha1.GameServerSet{
-			ObjectMeta: metav1.ObjectMeta{
-				Name:       template.SetName(v.squad, attempt),
-				Namespace:  v.squad.Namespace,
-				Finalizers: []string{lifecycle.Finalizer},
-				Labels: util.Merge(v.squad.Spec.Template.Labels, map[string]string{
-					util.SquadNameLabelKey: v.squad.Name, util.GameServerHash: template.PodHash(&v.squad.Spec.Template),
-				}),
-			},
-			Spec: v1alpha1.GameServerSetSpec{Template: *v.squad.Spec.Template.DeepCopy()},
-		}
-		template.SetController(set, v.squad, "Squad")
-		with := *v
-		with.current, with.plan.New = set, &rollout.Set{Name: set.Name}
-		with.shape(set, rollout.Next(with.plan))
-
+		set := v.newSet(attempt)
 		_, err := c.Fleet.Sets.Create(ctx, set)
 		if !apierrors.IsAlreadyExists(err) {
 			mem.created = set.Name
@@ -51,9 +55,22 @@ func (c *Controller) createSet(ctx context.Context, v *view, mem *memory) error 
 	}
 }
 
-// applyPlan writes the plan to the sets. The current one goes first, so that it is ready for
-// servers that the others hand over.
 func (c *Controller) applyPlan(ctx context.Context, v *view, plan rollout.Plan) (wrote bool, err error) {
+	for _, change := range v.changes(plan) {
+		if _, err := c.Fleet.Sets.Patch(ctx, change.from, func(s *v1alpha1.GameServerSet) { *s = *change.to }); err != nil {
+			return wrote, err
+		}
+		wrote = true
+	}
+	return wrote, nil
+}
+
+type setChange struct{ from, to *v1alpha1.GameServerSet }
+
+// changes lists the writes that the plan needs. The current set goes first, so that it is ready for
+// servers that the others hand over.
+func (v *view) changes(plan rollout.Plan) []setChange {
+	var changes []setChange
 	for _, current := range []bool{true, false} {
 		for _, set := range v.sets {
 			if _, planned := plan.Replicas[set.Name]; !planned || (set == v.current) != current {
@@ -63,16 +80,12 @@ func (c *Controller) applyPlan(ctx context.Context, v *view, plan rollout.Plan) 
 			shaped := *set
 			shaped.Annotations = util.Merge(set.Annotations, nil)
 			v.shape(&shaped, plan)
-			if !reshaped(set, &shaped) {
-				continue
+			if reshaped(set, &shaped) {
+				changes = append(changes, setChange{set, &shaped})
 			}
-			if _, err := c.Fleet.Sets.Patch(ctx, set, func(s *v1alpha1.GameServerSet) { *s = shaped }); err != nil {
-				return wrote, err
-			}
-			wrote = true
 		}
 	}
-	return wrote, nil
+	return changes
 }
 
 func reshaped(before, after *v1alpha1.GameServerSet) bool {

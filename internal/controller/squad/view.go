@@ -29,7 +29,11 @@ type view struct {
 
 // read returns false while a set's create is unanswered. The answer brings on the next reconcile.
 func (c *Controller) read(squad *v1alpha1.Squad) (*view, bool) {
-	v := &view{squad: squad, sets: c.Fleet.Sets.List(store.OwnedBy(squad.UID)), servers: map[string][]*v1alpha1.GameServer{}}
+	return newView(squad, c.Fleet.Sets.List(store.OwnedBy(squad.UID)), c.Fleet, time.Now())
+}
+
+func newView(squad *v1alpha1.Squad, sets []*v1alpha1.GameServerSet, fleet store.ServerLister, now time.Time) (*view, bool) {
+	v := &view{squad: squad, sets: sets, servers: map[string][]*v1alpha1.GameServer{}}
 	if slices.ContainsFunc(v.sets, func(set *v1alpha1.GameServerSet) bool { return store.Pending(set) }) {
 		return nil, false
 	}
@@ -48,16 +52,16 @@ func (c *Controller) read(squad *v1alpha1.Squad) (*view, bool) {
 		Strategy:        squad.Spec.Strategy,
 		ExcludeDraining: squad.Spec.ExcludeConstraints,
 		RollingBack:     v.current != nil && squad.Annotations[rollout.RolledBackToAnnotation] == v.current.Name,
-		Now:             time.Now(),
+		Now:             now,
 	}
 	for _, set := range v.sets {
-		v.servers[set.Name] = c.Fleet.ServersOf(set)
+		v.servers[set.Name] = fleet.ServersOf(set)
 		failure := loop.FindCondition(set.Status.Conditions, v1alpha1.ReplicaFailure)
 		planned := &rollout.Set{
 			Name:      set.Name,
 			Replicas:  int(set.Spec.Replicas),
 			Servers:   v.servers[set.Name],
-			NodeLoad:  c.Fleet.NodeLoad(set),
+			NodeLoad:  fleet.NodeLoad(set),
 			ScaledFor: rollout.Number(set, util.DesiredReplicasAnnotation),
 			MaxFor:    rollout.Number(set, util.MaxReplicasAnnotation),
 			Failing:   failure != nil,

@@ -21,6 +21,7 @@ import (
 	"github.com/carrier-gs/carrier/internal/controller/gameserverset"
 	"github.com/carrier-gs/carrier/internal/controller/loop"
 	"github.com/carrier-gs/carrier/internal/controller/squad"
+	"github.com/carrier-gs/carrier/internal/demand"
 	"github.com/carrier-gs/carrier/internal/jsonapi"
 	"github.com/carrier-gs/carrier/internal/ports"
 	"github.com/carrier-gs/carrier/internal/runtime"
@@ -59,6 +60,8 @@ type Controllers struct {
 	Synced func(ctx context.Context) bool
 	// QuietGrace is how long a node may be quiet before its unallocated servers are replaced.
 	QuietGrace time.Duration
+	// Demand is where the allocator posts the requests that wait.
+	Demand *demand.Board
 	// Closed, if set, reports whether no more servers may be made.
 	Closed func() bool
 }

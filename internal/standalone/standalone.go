@@ -20,6 +20,7 @@ import (
 	"github.com/carrier-gs/carrier/internal/apiserver"
 	"github.com/carrier-gs/carrier/internal/core"
 	"github.com/carrier-gs/carrier/internal/datadir"
+	"github.com/carrier-gs/carrier/internal/demand"
 	"github.com/carrier-gs/carrier/internal/gateway"
 	"github.com/carrier-gs/carrier/internal/pb/agentpb"
 	"github.com/carrier-gs/carrier/internal/ports"
@@ -92,7 +93,7 @@ func run(ctx context.Context, options Options, requests <-chan request, keys *cr
 	if err != nil {
 		return err
 	}
-	controllers := core.Controllers{Fleet: fleet, Runtime: games, Ports: pool, Events: logEvent, Synced: fleet.WaitForSync, Closed: games.Closed}
+	controllers := core.Controllers{Fleet: fleet, Runtime: games, Ports: pool, Events: logEvent, Synced: fleet.WaitForSync, Demand: &demand.Board{}, Closed: games.Closed}
 	if err := controllers.Add(mgr); err != nil {
 		return err
 	}

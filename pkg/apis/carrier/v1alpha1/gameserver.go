@@ -77,6 +77,15 @@ type GameServerSpec struct {
 	// Scheduling settings that are added to the Pod.
 	PodSchedulingConfig *PodSchedulingConfig `json:"podSchedulingConfig,omitempty"`
 
+	// How many slots it can hold at once. Unset: 1.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=1000
+	Capacity *int32 `json:"capacity,omitempty"`
+
+	// Release an allocation that the game has not accepted in this time. Unset: never.
+	// +kubebuilder:validation:Minimum=1
+	ClaimTimeoutSeconds *int32 `json:"claimTimeoutSeconds,omitempty"`
+
 	// Fail a server that is not ready this long after its process started. Unset: never.
 	// +kubebuilder:validation:Minimum=1
 	StartupTimeoutSeconds *int32 `json:"startupTimeoutSeconds,omitempty"`

@@ -90,4 +90,16 @@ type Allocation struct {
 	// +kubebuilder:default=1
 	// +kubebuilder:validation:Minimum=1
 	Slots int32 `json:"slots,omitempty"`
+
+	// What the matchmaker passed on to the game.
+	Metadata map[string]string `json:"metadata,omitempty"`
+
+	// When it was made.
+	Time metav1.MicroTime `json:"time,omitzero"`
+
+	// True once the game has accepted it.
+	Accepted bool `json:"accepted,omitempty"`
+
+	// A digest of the request, which tells a retry from another use of the key.
+	Request string `json:"request,omitempty"`
 }

@@ -1,0 +1,41 @@
+package lifecycle
+
+import (
+	"slices"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
+)
+
+// Capacity is how many slots a server of that spec can hold at once.
+func Capacity(spec *v1alpha1.GameServerSpec) int {
+	return int(ptr.Deref(spec.Capacity, 1))
+}
+
+// FreeSlots is how many of the server's slots no allocation holds, whatever its state.
+func FreeSlots(gs *v1alpha1.GameServer) int {
+	free := Capacity(&gs.Spec)
+	for _, allocation := range gs.Status.Allocations {
+		free -= int(allocation.Slots)
+	}
+	return max(0, free)
+}
+
+// Allocatable means in service, with a free slot.
+func Allocatable(gs *v1alpha1.GameServer) bool {
+	return InService(gs) && FreeSlots(gs) > 0
+}
+
+// Allocation returns the server's allocation of that key, or nil.
+func Allocation(gs *v1alpha1.GameServer, key string) *v1alpha1.Allocation {
+	if i := slices.IndexFunc(gs.Status.Allocations, func(a v1alpha1.Allocation) bool { return a.Key == key }); i >= 0 {
+		return &gs.Status.Allocations[i]
+	}
+	return nil
+}
+
+// Release frees the slots of that key, if it holds any.
+func Release(gs *v1alpha1.GameServer, key string) {
+	gs.Status.Allocations = slices.DeleteFunc(gs.Status.Allocations, func(a v1alpha1.Allocation) bool { return a.Key == key })
+}

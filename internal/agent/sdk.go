@@ -48,6 +48,14 @@ type gameService struct {
 	*agent
 }
 
+func (s gameService) AcceptAllocation(ctx context.Context, request *gamepb.AcceptAllocationRequest) (*gamepb.AcceptAllocationResponse, error) {
+	return &gamepb.AcceptAllocationResponse{}, s.link.write(ctx, &agentpb.ConnectRequest{Change: &agentpb.ConnectRequest_Accept{Accept: request.GetKey()}})
+}
+
+func (s gameService) ReleaseAllocation(ctx context.Context, request *gamepb.ReleaseAllocationRequest) (*gamepb.ReleaseAllocationResponse, error) {
+	return &gamepb.ReleaseAllocationResponse{}, s.link.write(ctx, &agentpb.ConnectRequest{Change: &agentpb.ConnectRequest_Release{Release: request.GetKey()}})
+}
+
 func (s gameService) Health(context.Context, *gamepb.HealthRequest) (*gamepb.HealthResponse, error) {
 	s.beat()
 	return &gamepb.HealthResponse{}, nil

@@ -31,7 +31,7 @@ func (a *agent) serveGRPC(ctx context.Context, listener net.Listener) error {
 }
 
 func (a *agent) serveHTTP(ctx context.Context, listener net.Listener) error {
-	mux := gwruntime.NewServeMux()
+	mux := gwruntime.NewServeMux(gwruntime.WithUnescapingMode(gwruntime.UnescapingModeAllExceptReserved))
 	err := errors.Join(
 		sdkpb.RegisterSDKHandlerServer(ctx, mux, sdkService{agent: a}),
 		gamepb.RegisterGameHandlerServer(ctx, mux, gameService{agent: a}),
@@ -41,12 +41,20 @@ func (a *agent) serveHTTP(ctx context.Context, listener net.Listener) error {
 	if err != nil {
 		return err
 	}
-	server := &http.Server{Handler: jsonapi.Guard(mux), ReadHeaderTimeout: time.Minute}
+	server := &http.Server{Handler: jsonapi.Guard(escaped(mux)), ReadHeaderTimeout: time.Minute}
 	context.AfterFunc(ctx, func() { _ = server.Close() })
 	if err := server.Serve(listener); ctx.Err() == nil {
 		return err
 	}
 	return nil
+}
+
+// escaped has the mux read every path as it was sent. Left alone it unescapes some twice, and a key may hold a "%".
+func escaped(mux *gwruntime.ServeMux) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		r.URL.RawPath = r.URL.EscapedPath()
+		mux.ServeHTTP(w, r)
+	})
 }
 
 func (a *agent) watchOverHTTP(mux *gwruntime.ServeMux, view func(*agentpb.Snapshot) proto.Message) gwruntime.HandlerFunc {

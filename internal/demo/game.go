@@ -36,6 +36,8 @@ type game struct {
 	mu      sync.Mutex
 	players map[netip.AddrPort]*player
 	closed  bool
+	// lastLeft is when a player last left.
+	lastLeft time.Time
 }
 
 func (g *game) handle(from netip.AddrPort, line string, now time.Time) string {
@@ -45,7 +47,7 @@ func (g *game) handle(from netip.AddrPort, line string, now time.Time) string {
 	command := strings.ToUpper(strings.TrimSpace(line))
 	switch {
 	case command == "LEAVE":
-		g.remove(from, "left")
+		g.remove(from, "left", now)
 		return "BYE"
 	case command == "JOIN" && p == nil && g.closed:
 		return "CLOSED"
@@ -72,9 +74,10 @@ func (g *game) handle(from netip.AddrPort, line string, now time.Time) string {
 	}
 }
 
-func (g *game) remove(address netip.AddrPort, how string) {
+func (g *game) remove(address netip.AddrPort, how string, now time.Time) {
 	if g.players[address] != nil {
 		delete(g.players, address)
+		g.lastLeft = now
 		log.Printf("%s %s", address, how)
 	}
 }
@@ -94,8 +97,15 @@ func (g *game) census(now time.Time) (players int, finished bool) {
 	defer g.mu.Unlock()
 	for address, p := range g.players {
 		if now.Sub(p.lastHeard) > playerTimeout {
-			g.remove(address, "timed out")
+			g.remove(address, "timed out", now)
 		}
 	}
 	return len(g.players), g.closed && len(g.players) == 0
+}
+
+// over reports whether a match that was made at that time has been played, or its players never came.
+func (g *game) over(made, now time.Time) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return len(g.players) == 0 && (g.lastLeft.After(made) || now.Sub(made) > playerTimeout)
 }

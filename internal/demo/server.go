@@ -2,6 +2,7 @@ package demo
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
 	"net"
@@ -54,7 +55,8 @@ func (s *Server) Run(ctx context.Context) error {
 	group.Go(func() error { return s.beat(running) })
 	group.Go(func() error {
 		return s.carrier.Watch(running, func(gs *sdk.GameServer) {
-			s.game.setClosed(gs.Draining)
+			// The players of a match that was made before the drain may still be on their way.
+			s.game.setClosed(gs.Draining && len(gs.Allocations) == 0)
 			s.latest.Store(gs)
 			s.wake()
 		})
@@ -117,7 +119,7 @@ func (s *Server) report(ctx context.Context) error {
 				cost = players
 			}
 		}
-		if err != nil && ctx.Err() == nil {
+		if err = errors.Join(err, s.host(ctx)); err != nil && ctx.Err() == nil {
 			log.Printf("telling Carrier, which is tried again: %v", err)
 		}
 		select {
@@ -126,6 +128,23 @@ func (s *Server) report(ctx context.Context) error {
 		case <-s.changed:
 		}
 	}
+}
+
+// host accepts each new match, and releases each that is over.
+func (s *Server) host(ctx context.Context) (err error) {
+	gs := s.latest.Load()
+	if gs == nil {
+		return nil
+	}
+	for _, match := range gs.Allocations {
+		switch {
+		case !match.Accepted:
+			err = errors.Join(err, s.carrier.Accept(ctx, match.Key))
+		case s.game.over(match.Time, time.Now()):
+			err = errors.Join(err, s.carrier.Release(ctx, match.Key))
+		}
+	}
+	return err
 }
 
 func pause(ctx context.Context, d time.Duration) error {

@@ -36,6 +36,11 @@ func apply(gs *v1alpha1.GameServer, request *agentpb.ConnectRequest, now time.Ti
 		return setAnnotation(gs, change.Annotation.GetKey(), change.Annotation.GetValue())
 	case *agentpb.ConnectRequest_Condition:
 		return setCondition(gs, change.Condition.GetKey(), change.Condition.GetValue(), now)
+	case *agentpb.ConnectRequest_Accept:
+		return accept(gs, change.Accept)
+	case *agentpb.ConnectRequest_Release:
+		lifecycle.Release(gs, change.Release)
+		return nil
 	case *agentpb.ConnectRequest_Shutdown:
 		// A process that an in-place update is replacing may say goodbye. The server goes on.
 		if !lifecycle.Updating(gs) {
@@ -50,6 +55,15 @@ func apply(gs *v1alpha1.GameServer, request *agentpb.ConnectRequest, now time.Ti
 	default:
 		return status.Error(codes.Unimplemented, "this release of Carrier does not know that call")
 	}
+}
+
+func accept(gs *v1alpha1.GameServer, key string) error {
+	allocation := lifecycle.Allocation(gs, key)
+	if allocation == nil {
+		return status.Errorf(codes.NotFound, "this server holds no allocation %.128q: it may have been released", key)
+	}
+	allocation.Accepted = true
+	return nil
 }
 
 func setLabel(gs *v1alpha1.GameServer, key, value string) error {

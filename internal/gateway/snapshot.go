@@ -3,6 +3,7 @@ package gateway
 import (
 	"cmp"
 
+	"google.golang.org/protobuf/types/known/timestamppb"
 	"google.golang.org/protobuf/types/known/wrapperspb"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
@@ -86,6 +87,11 @@ func serverStatus(from *v1alpha1.GameServerStatus) *sdkpb.GameServer_Status {
 	}
 	for _, p := range from.Ports {
 		s.Ports = append(s.Ports, &sdkpb.Port{Name: p.Name, Port: p.Port, Protocol: string(p.Protocol)})
+	}
+	for _, a := range from.Allocations {
+		s.Allocations = append(s.Allocations, &sdkpb.Allocation{
+			Key: a.Key, Slots: a.Slots, Metadata: a.Metadata, Time: timestamppb.New(a.Time.Time), Accepted: a.Accepted,
+		})
 	}
 	if from.LoadBalancerStatus != nil {
 		s.LoadBalancerStatus = &sdkpb.LoadBalancerStatus{}

@@ -1,6 +1,10 @@
 package sdk
 
-import "github.com/carrier-gs/carrier/internal/pb/sdkpb"
+import (
+	"time"
+
+	"github.com/carrier-gs/carrier/internal/pb/sdkpb"
+)
 
 // GameServer is what a game sees of its own server. Later releases may add fields.
 type GameServer struct {
@@ -15,6 +19,19 @@ type GameServer struct {
 	Conditions map[string]bool
 	// Draining is true once the game should take no new players, and set its deletable gates when the last has left.
 	Draining bool
+	// Allocations are the matches that hold its slots, oldest first.
+	Allocations []Allocation
+}
+
+// Allocation is one match's hold on the server. Carrier does not stop a server that has one.
+type Allocation struct {
+	Key   string
+	Slots int
+	// Metadata is what the matchmaker passed on.
+	Metadata map[string]string
+	// Time is when it was made.
+	Time     time.Time
+	Accepted bool
 }
 
 func fromMessage(message *sdkpb.GameServer) *GameServer {
@@ -32,6 +49,11 @@ func fromMessage(message *sdkpb.GameServer) *GameServer {
 	}
 	for _, p := range status.GetPorts() {
 		gs.Ports[p.GetName()] = int(p.GetPort())
+	}
+	for _, a := range status.GetAllocations() {
+		gs.Allocations = append(gs.Allocations, Allocation{
+			Key: a.GetKey(), Slots: int(a.GetSlots()), Metadata: a.GetMetadata(), Time: a.GetTime().AsTime(), Accepted: a.GetAccepted(),
+		})
 	}
 	return gs
 }

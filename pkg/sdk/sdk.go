@@ -100,6 +100,19 @@ func (c *Client) SetDeletionCost(ctx context.Context, cost int64) error {
 	return c.SetAnnotation(ctx, "gs-deletion-cost", strconv.FormatInt(cost, 10))
 }
 
+// Accept says that the game will host an allocation. It fails with the gRPC code NotFound if the
+// server no longer holds it.
+func (c *Client) Accept(ctx context.Context, key string) error {
+	_, err := c.game.AcceptAllocation(ctx, &gamepb.AcceptAllocationRequest{Key: key})
+	return err
+}
+
+// Release frees an allocation's slots for the next match. It may be repeated.
+func (c *Client) Release(ctx context.Context, key string) error {
+	_, err := c.game.ReleaseAllocation(ctx, &gamepb.ReleaseAllocationRequest{Key: key})
+	return err
+}
+
 // Health is the heartbeat that spec.health asks for. Call it from the game loop, so that it stops when that does.
 func (c *Client) Health(ctx context.Context) error {
 	_, err := c.game.Health(ctx, &gamepb.HealthRequest{})

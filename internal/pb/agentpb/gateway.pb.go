@@ -41,6 +41,8 @@ type ConnectRequest struct {
 	//	*ConnectRequest_Condition
 	//	*ConnectRequest_Shutdown
 	//	*ConnectRequest_HeartbeatMissed
+	//	*ConnectRequest_Accept
+	//	*ConnectRequest_Release
 	Change        isConnectRequest_Change `protobuf_oneof:"change"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -149,6 +151,24 @@ func (x *ConnectRequest) GetHeartbeatMissed() *HeartbeatMissed {
 	return nil
 }
 
+func (x *ConnectRequest) GetAccept() string {
+	if x != nil {
+		if x, ok := x.Change.(*ConnectRequest_Accept); ok {
+			return x.Accept
+		}
+	}
+	return ""
+}
+
+func (x *ConnectRequest) GetRelease() string {
+	if x != nil {
+		if x, ok := x.Change.(*ConnectRequest_Release); ok {
+			return x.Release
+		}
+	}
+	return ""
+}
+
 type isConnectRequest_Change interface {
 	isConnectRequest_Change()
 }
@@ -173,6 +193,15 @@ type ConnectRequest_HeartbeatMissed struct {
 	HeartbeatMissed *HeartbeatMissed `protobuf:"bytes,8,opt,name=heartbeat_missed,json=heartbeatMissed,proto3,oneof"`
 }
 
+type ConnectRequest_Accept struct {
+	// The key of an allocation.
+	Accept string `protobuf:"bytes,9,opt,name=accept,proto3,oneof"`
+}
+
+type ConnectRequest_Release struct {
+	Release string `protobuf:"bytes,10,opt,name=release,proto3,oneof"`
+}
+
 func (*ConnectRequest_Label) isConnectRequest_Change() {}
 
 func (*ConnectRequest_Annotation) isConnectRequest_Change() {}
@@ -182,6 +211,10 @@ func (*ConnectRequest_Condition) isConnectRequest_Change() {}
 func (*ConnectRequest_Shutdown) isConnectRequest_Change() {}
 
 func (*ConnectRequest_HeartbeatMissed) isConnectRequest_Change() {}
+
+func (*ConnectRequest_Accept) isConnectRequest_Change() {}
+
+func (*ConnectRequest_Release) isConnectRequest_Change() {}
 
 type Shutdown struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -616,7 +649,7 @@ var File_carrier_agent_v1_gateway_proto protoreflect.FileDescriptor
 
 const file_carrier_agent_v1_gateway_proto_rawDesc = "" +
 	"\n" +
-	"\x1ecarrier/agent/v1/gateway.proto\x12\x10carrier.agent.v1\x1a\x19carrier/dev/sdk/sdk.proto\"\x99\x03\n" +
+	"\x1ecarrier/agent/v1/gateway.proto\x12\x10carrier.agent.v1\x1a\x19carrier/dev/sdk/sdk.proto\"\xcf\x03\n" +
 	"\x0eConnectRequest\x12\x16\n" +
 	"\x06writer\x18\x01 \x01(\tR\x06writer\x12\x1a\n" +
 	"\bsequence\x18\x02 \x01(\x04R\bsequence\x12\x14\n" +
@@ -627,7 +660,10 @@ const file_carrier_agent_v1_gateway_proto_rawDesc = "" +
 	"annotation\x129\n" +
 	"\tcondition\x18\x06 \x01(\v2\x19.carrier.dev.sdk.KeyValueH\x00R\tcondition\x128\n" +
 	"\bshutdown\x18\a \x01(\v2\x1a.carrier.agent.v1.ShutdownH\x00R\bshutdown\x12N\n" +
-	"\x10heartbeat_missed\x18\b \x01(\v2!.carrier.agent.v1.HeartbeatMissedH\x00R\x0fheartbeatMissedB\b\n" +
+	"\x10heartbeat_missed\x18\b \x01(\v2!.carrier.agent.v1.HeartbeatMissedH\x00R\x0fheartbeatMissed\x12\x18\n" +
+	"\x06accept\x18\t \x01(\tH\x00R\x06accept\x12\x1a\n" +
+	"\arelease\x18\n" +
+	" \x01(\tH\x00R\areleaseB\b\n" +
 	"\x06change\"\n" +
 	"\n" +
 	"\bShutdown\"-\n" +
@@ -718,6 +754,8 @@ func file_carrier_agent_v1_gateway_proto_init() {
 		(*ConnectRequest_Condition)(nil),
 		(*ConnectRequest_Shutdown)(nil),
 		(*ConnectRequest_HeartbeatMissed)(nil),
+		(*ConnectRequest_Accept)(nil),
+		(*ConnectRequest_Release)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

@@ -21,6 +21,168 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+type AcceptAllocationRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The allocation's key.
+	Key           string `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AcceptAllocationRequest) Reset() {
+	*x = AcceptAllocationRequest{}
+	mi := &file_carrier_v1_game_proto_msgTypes[0]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AcceptAllocationRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AcceptAllocationRequest) ProtoMessage() {}
+
+func (x *AcceptAllocationRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_carrier_v1_game_proto_msgTypes[0]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AcceptAllocationRequest.ProtoReflect.Descriptor instead.
+func (*AcceptAllocationRequest) Descriptor() ([]byte, []int) {
+	return file_carrier_v1_game_proto_rawDescGZIP(), []int{0}
+}
+
+func (x *AcceptAllocationRequest) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+type AcceptAllocationResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AcceptAllocationResponse) Reset() {
+	*x = AcceptAllocationResponse{}
+	mi := &file_carrier_v1_game_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AcceptAllocationResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AcceptAllocationResponse) ProtoMessage() {}
+
+func (x *AcceptAllocationResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_carrier_v1_game_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AcceptAllocationResponse.ProtoReflect.Descriptor instead.
+func (*AcceptAllocationResponse) Descriptor() ([]byte, []int) {
+	return file_carrier_v1_game_proto_rawDescGZIP(), []int{1}
+}
+
+type ReleaseAllocationRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The allocation's key.
+	Key           string `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReleaseAllocationRequest) Reset() {
+	*x = ReleaseAllocationRequest{}
+	mi := &file_carrier_v1_game_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReleaseAllocationRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReleaseAllocationRequest) ProtoMessage() {}
+
+func (x *ReleaseAllocationRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_carrier_v1_game_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReleaseAllocationRequest.ProtoReflect.Descriptor instead.
+func (*ReleaseAllocationRequest) Descriptor() ([]byte, []int) {
+	return file_carrier_v1_game_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *ReleaseAllocationRequest) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+type ReleaseAllocationResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReleaseAllocationResponse) Reset() {
+	*x = ReleaseAllocationResponse{}
+	mi := &file_carrier_v1_game_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReleaseAllocationResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReleaseAllocationResponse) ProtoMessage() {}
+
+func (x *ReleaseAllocationResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_carrier_v1_game_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReleaseAllocationResponse.ProtoReflect.Descriptor instead.
+func (*ReleaseAllocationResponse) Descriptor() ([]byte, []int) {
+	return file_carrier_v1_game_proto_rawDescGZIP(), []int{3}
+}
+
 type HealthRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -29,7 +191,7 @@ type HealthRequest struct {
 
 func (x *HealthRequest) Reset() {
 	*x = HealthRequest{}
-	mi := &file_carrier_v1_game_proto_msgTypes[0]
+	mi := &file_carrier_v1_game_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -41,7 +203,7 @@ func (x *HealthRequest) String() string {
 func (*HealthRequest) ProtoMessage() {}
 
 func (x *HealthRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_carrier_v1_game_proto_msgTypes[0]
+	mi := &file_carrier_v1_game_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -54,7 +216,7 @@ func (x *HealthRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HealthRequest.ProtoReflect.Descriptor instead.
 func (*HealthRequest) Descriptor() ([]byte, []int) {
-	return file_carrier_v1_game_proto_rawDescGZIP(), []int{0}
+	return file_carrier_v1_game_proto_rawDescGZIP(), []int{4}
 }
 
 type HealthResponse struct {
@@ -65,7 +227,7 @@ type HealthResponse struct {
 
 func (x *HealthResponse) Reset() {
 	*x = HealthResponse{}
-	mi := &file_carrier_v1_game_proto_msgTypes[1]
+	mi := &file_carrier_v1_game_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -77,7 +239,7 @@ func (x *HealthResponse) String() string {
 func (*HealthResponse) ProtoMessage() {}
 
 func (x *HealthResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_carrier_v1_game_proto_msgTypes[1]
+	mi := &file_carrier_v1_game_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -90,7 +252,7 @@ func (x *HealthResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HealthResponse.ProtoReflect.Descriptor instead.
 func (*HealthResponse) Descriptor() ([]byte, []int) {
-	return file_carrier_v1_game_proto_rawDescGZIP(), []int{1}
+	return file_carrier_v1_game_proto_rawDescGZIP(), []int{5}
 }
 
 type ShutdownRequest struct {
@@ -101,7 +263,7 @@ type ShutdownRequest struct {
 
 func (x *ShutdownRequest) Reset() {
 	*x = ShutdownRequest{}
-	mi := &file_carrier_v1_game_proto_msgTypes[2]
+	mi := &file_carrier_v1_game_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -113,7 +275,7 @@ func (x *ShutdownRequest) String() string {
 func (*ShutdownRequest) ProtoMessage() {}
 
 func (x *ShutdownRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_carrier_v1_game_proto_msgTypes[2]
+	mi := &file_carrier_v1_game_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -126,7 +288,7 @@ func (x *ShutdownRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ShutdownRequest.ProtoReflect.Descriptor instead.
 func (*ShutdownRequest) Descriptor() ([]byte, []int) {
-	return file_carrier_v1_game_proto_rawDescGZIP(), []int{2}
+	return file_carrier_v1_game_proto_rawDescGZIP(), []int{6}
 }
 
 type ShutdownResponse struct {
@@ -137,7 +299,7 @@ type ShutdownResponse struct {
 
 func (x *ShutdownResponse) Reset() {
 	*x = ShutdownResponse{}
-	mi := &file_carrier_v1_game_proto_msgTypes[3]
+	mi := &file_carrier_v1_game_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -149,7 +311,7 @@ func (x *ShutdownResponse) String() string {
 func (*ShutdownResponse) ProtoMessage() {}
 
 func (x *ShutdownResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_carrier_v1_game_proto_msgTypes[3]
+	mi := &file_carrier_v1_game_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -162,7 +324,7 @@ func (x *ShutdownResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ShutdownResponse.ProtoReflect.Descriptor instead.
 func (*ShutdownResponse) Descriptor() ([]byte, []int) {
-	return file_carrier_v1_game_proto_rawDescGZIP(), []int{3}
+	return file_carrier_v1_game_proto_rawDescGZIP(), []int{7}
 }
 
 var File_carrier_v1_game_proto protoreflect.FileDescriptor
@@ -170,12 +332,20 @@ var File_carrier_v1_game_proto protoreflect.FileDescriptor
 const file_carrier_v1_game_proto_rawDesc = "" +
 	"\n" +
 	"\x15carrier/v1/game.proto\x12\n" +
-	"carrier.v1\"\x0f\n" +
+	"carrier.v1\"+\n" +
+	"\x17AcceptAllocationRequest\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\"\x1a\n" +
+	"\x18AcceptAllocationResponse\",\n" +
+	"\x18ReleaseAllocationRequest\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\"\x1b\n" +
+	"\x19ReleaseAllocationResponse\"\x0f\n" +
 	"\rHealthRequest\"\x10\n" +
 	"\x0eHealthResponse\"\x11\n" +
 	"\x0fShutdownRequest\"\x12\n" +
-	"\x10ShutdownResponse2\x8e\x01\n" +
-	"\x04Game\x12?\n" +
+	"\x10ShutdownResponse2\xcf\x02\n" +
+	"\x04Game\x12]\n" +
+	"\x10AcceptAllocation\x12#.carrier.v1.AcceptAllocationRequest\x1a$.carrier.v1.AcceptAllocationResponse\x12`\n" +
+	"\x11ReleaseAllocation\x12$.carrier.v1.ReleaseAllocationRequest\x1a%.carrier.v1.ReleaseAllocationResponse\x12?\n" +
 	"\x06Health\x12\x19.carrier.v1.HealthRequest\x1a\x1a.carrier.v1.HealthResponse\x12E\n" +
 	"\bShutdown\x12\x1b.carrier.v1.ShutdownRequest\x1a\x1c.carrier.v1.ShutdownResponseB2Z0github.com/carrier-gs/carrier/internal/pb/gamepbb\x06proto3"
 
@@ -191,20 +361,28 @@ func file_carrier_v1_game_proto_rawDescGZIP() []byte {
 	return file_carrier_v1_game_proto_rawDescData
 }
 
-var file_carrier_v1_game_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
+var file_carrier_v1_game_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
 var file_carrier_v1_game_proto_goTypes = []any{
-	(*HealthRequest)(nil),    // 0: carrier.v1.HealthRequest
-	(*HealthResponse)(nil),   // 1: carrier.v1.HealthResponse
-	(*ShutdownRequest)(nil),  // 2: carrier.v1.ShutdownRequest
-	(*ShutdownResponse)(nil), // 3: carrier.v1.ShutdownResponse
+	(*AcceptAllocationRequest)(nil),   // 0: carrier.v1.AcceptAllocationRequest
+	(*AcceptAllocationResponse)(nil),  // 1: carrier.v1.AcceptAllocationResponse
+	(*ReleaseAllocationRequest)(nil),  // 2: carrier.v1.ReleaseAllocationRequest
+	(*ReleaseAllocationResponse)(nil), // 3: carrier.v1.ReleaseAllocationResponse
+	(*HealthRequest)(nil),             // 4: carrier.v1.HealthRequest
+	(*HealthResponse)(nil),            // 5: carrier.v1.HealthResponse
+	(*ShutdownRequest)(nil),           // 6: carrier.v1.ShutdownRequest
+	(*ShutdownResponse)(nil),          // 7: carrier.v1.ShutdownResponse
 }
 var file_carrier_v1_game_proto_depIdxs = []int32{
-	0, // 0: carrier.v1.Game.Health:input_type -> carrier.v1.HealthRequest
-	2, // 1: carrier.v1.Game.Shutdown:input_type -> carrier.v1.ShutdownRequest
-	1, // 2: carrier.v1.Game.Health:output_type -> carrier.v1.HealthResponse
-	3, // 3: carrier.v1.Game.Shutdown:output_type -> carrier.v1.ShutdownResponse
-	2, // [2:4] is the sub-list for method output_type
-	0, // [0:2] is the sub-list for method input_type
+	0, // 0: carrier.v1.Game.AcceptAllocation:input_type -> carrier.v1.AcceptAllocationRequest
+	2, // 1: carrier.v1.Game.ReleaseAllocation:input_type -> carrier.v1.ReleaseAllocationRequest
+	4, // 2: carrier.v1.Game.Health:input_type -> carrier.v1.HealthRequest
+	6, // 3: carrier.v1.Game.Shutdown:input_type -> carrier.v1.ShutdownRequest
+	1, // 4: carrier.v1.Game.AcceptAllocation:output_type -> carrier.v1.AcceptAllocationResponse
+	3, // 5: carrier.v1.Game.ReleaseAllocation:output_type -> carrier.v1.ReleaseAllocationResponse
+	5, // 6: carrier.v1.Game.Health:output_type -> carrier.v1.HealthResponse
+	7, // 7: carrier.v1.Game.Shutdown:output_type -> carrier.v1.ShutdownResponse
+	4, // [4:8] is the sub-list for method output_type
+	0, // [0:4] is the sub-list for method input_type
 	0, // [0:0] is the sub-list for extension type_name
 	0, // [0:0] is the sub-list for extension extendee
 	0, // [0:0] is the sub-list for field type_name
@@ -221,7 +399,7 @@ func file_carrier_v1_game_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_carrier_v1_game_proto_rawDesc), len(file_carrier_v1_game_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   4,
+			NumMessages:   8,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

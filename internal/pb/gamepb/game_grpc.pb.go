@@ -19,8 +19,10 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	Game_Health_FullMethodName   = "/carrier.v1.Game/Health"
-	Game_Shutdown_FullMethodName = "/carrier.v1.Game/Shutdown"
+	Game_AcceptAllocation_FullMethodName  = "/carrier.v1.Game/AcceptAllocation"
+	Game_ReleaseAllocation_FullMethodName = "/carrier.v1.Game/ReleaseAllocation"
+	Game_Health_FullMethodName            = "/carrier.v1.Game/Health"
+	Game_Shutdown_FullMethodName          = "/carrier.v1.Game/Shutdown"
 )
 
 // GameClient is the client API for Game service.
@@ -29,6 +31,10 @@ const (
 //
 // Game is served to a game beside carrier.dev.sdk.SDK, on the same ports.
 type GameClient interface {
+	// Says that the game will host an allocation. NOT_FOUND means that the server no longer holds it.
+	AcceptAllocation(ctx context.Context, in *AcceptAllocationRequest, opts ...grpc.CallOption) (*AcceptAllocationResponse, error)
+	// Frees an allocation's slots. It is not an error if the server no longer holds it.
+	ReleaseAllocation(ctx context.Context, in *ReleaseAllocationRequest, opts ...grpc.CallOption) (*ReleaseAllocationResponse, error)
 	// The heartbeat that spec.health asks for. It costs no API write.
 	Health(ctx context.Context, in *HealthRequest, opts ...grpc.CallOption) (*HealthResponse, error)
 	// Ends the server: its state becomes Exited, and its process is then stopped.
@@ -41,6 +47,26 @@ type gameClient struct {
 
 func NewGameClient(cc grpc.ClientConnInterface) GameClient {
 	return &gameClient{cc}
+}
+
+func (c *gameClient) AcceptAllocation(ctx context.Context, in *AcceptAllocationRequest, opts ...grpc.CallOption) (*AcceptAllocationResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(AcceptAllocationResponse)
+	err := c.cc.Invoke(ctx, Game_AcceptAllocation_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *gameClient) ReleaseAllocation(ctx context.Context, in *ReleaseAllocationRequest, opts ...grpc.CallOption) (*ReleaseAllocationResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ReleaseAllocationResponse)
+	err := c.cc.Invoke(ctx, Game_ReleaseAllocation_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
 }
 
 func (c *gameClient) Health(ctx context.Context, in *HealthRequest, opts ...grpc.CallOption) (*HealthResponse, error) {
@@ -69,6 +95,10 @@ func (c *gameClient) Shutdown(ctx context.Context, in *ShutdownRequest, opts ...
 //
 // Game is served to a game beside carrier.dev.sdk.SDK, on the same ports.
 type GameServer interface {
+	// Says that the game will host an allocation. NOT_FOUND means that the server no longer holds it.
+	AcceptAllocation(context.Context, *AcceptAllocationRequest) (*AcceptAllocationResponse, error)
+	// Frees an allocation's slots. It is not an error if the server no longer holds it.
+	ReleaseAllocation(context.Context, *ReleaseAllocationRequest) (*ReleaseAllocationResponse, error)
 	// The heartbeat that spec.health asks for. It costs no API write.
 	Health(context.Context, *HealthRequest) (*HealthResponse, error)
 	// Ends the server: its state becomes Exited, and its process is then stopped.
@@ -83,6 +113,12 @@ type GameServer interface {
 // pointer dereference when methods are called.
 type UnimplementedGameServer struct{}
 
+func (UnimplementedGameServer) AcceptAllocation(context.Context, *AcceptAllocationRequest) (*AcceptAllocationResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method AcceptAllocation not implemented")
+}
+func (UnimplementedGameServer) ReleaseAllocation(context.Context, *ReleaseAllocationRequest) (*ReleaseAllocationResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ReleaseAllocation not implemented")
+}
 func (UnimplementedGameServer) Health(context.Context, *HealthRequest) (*HealthResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method Health not implemented")
 }
@@ -108,6 +144,42 @@ func RegisterGameServer(s grpc.ServiceRegistrar, srv GameServer) {
 		t.testEmbeddedByValue()
 	}
 	s.RegisterService(&Game_ServiceDesc, srv)
+}
+
+func _Game_AcceptAllocation_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(AcceptAllocationRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(GameServer).AcceptAllocation(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Game_AcceptAllocation_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(GameServer).AcceptAllocation(ctx, req.(*AcceptAllocationRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Game_ReleaseAllocation_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ReleaseAllocationRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(GameServer).ReleaseAllocation(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Game_ReleaseAllocation_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(GameServer).ReleaseAllocation(ctx, req.(*ReleaseAllocationRequest))
+	}
+	return interceptor(ctx, in, info, handler)
 }
 
 func _Game_Health_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
@@ -153,6 +225,14 @@ var Game_ServiceDesc = grpc.ServiceDesc{
 	ServiceName: "carrier.v1.Game",
 	HandlerType: (*GameServer)(nil),
 	Methods: []grpc.MethodDesc{
+		{
+			MethodName: "AcceptAllocation",
+			Handler:    _Game_AcceptAllocation_Handler,
+		},
+		{
+			MethodName: "ReleaseAllocation",
+			Handler:    _Game_ReleaseAllocation_Handler,
+		},
 		{
 			MethodName: "Health",
 			Handler:    _Game_Health_Handler,

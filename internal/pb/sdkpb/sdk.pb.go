@@ -11,6 +11,7 @@ package sdkpb
 import (
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	wrapperspb "google.golang.org/protobuf/types/known/wrapperspb"
 	reflect "reflect"
 	sync "sync"
@@ -112,7 +113,7 @@ func (x *KeyValue) GetValue() string {
 	return ""
 }
 
-// All times are Unix seconds, and 0 if unset.
+// Times that are numbers are Unix seconds, and 0 if unset.
 type GameServer struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	ObjectMeta    *GameServer_ObjectMeta `protobuf:"bytes,1,opt,name=object_meta,json=objectMeta,proto3" json:"object_meta,omitempty"`
@@ -378,6 +379,88 @@ func (x *Port) GetProtocol() string {
 	return ""
 }
 
+// One match's hold on the server. Carrier does not stop a server that has one.
+type Allocation struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Identifies it in the namespace.
+	Key string `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
+	// How many of the server's slots it holds.
+	Slots int32 `protobuf:"varint,2,opt,name=slots,proto3" json:"slots,omitempty"`
+	// What the matchmaker passed on.
+	Metadata map[string]string `protobuf:"bytes,3,rep,name=metadata,proto3" json:"metadata,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// When it was made.
+	Time *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=time,proto3" json:"time,omitempty"`
+	// True once the game has accepted it.
+	Accepted      bool `protobuf:"varint,5,opt,name=accepted,proto3" json:"accepted,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Allocation) Reset() {
+	*x = Allocation{}
+	mi := &file_carrier_dev_sdk_sdk_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Allocation) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Allocation) ProtoMessage() {}
+
+func (x *Allocation) ProtoReflect() protoreflect.Message {
+	mi := &file_carrier_dev_sdk_sdk_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Allocation.ProtoReflect.Descriptor instead.
+func (*Allocation) Descriptor() ([]byte, []int) {
+	return file_carrier_dev_sdk_sdk_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *Allocation) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+func (x *Allocation) GetSlots() int32 {
+	if x != nil {
+		return x.Slots
+	}
+	return 0
+}
+
+func (x *Allocation) GetMetadata() map[string]string {
+	if x != nil {
+		return x.Metadata
+	}
+	return nil
+}
+
+func (x *Allocation) GetTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Time
+	}
+	return nil
+}
+
+func (x *Allocation) GetAccepted() bool {
+	if x != nil {
+		return x.Accepted
+	}
+	return false
+}
+
 type LoadBalancerStatus struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Ingress       []*LoadBalancerIngress `protobuf:"bytes,1,rep,name=ingress,proto3" json:"ingress,omitempty"`
@@ -387,7 +470,7 @@ type LoadBalancerStatus struct {
 
 func (x *LoadBalancerStatus) Reset() {
 	*x = LoadBalancerStatus{}
-	mi := &file_carrier_dev_sdk_sdk_proto_msgTypes[6]
+	mi := &file_carrier_dev_sdk_sdk_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -399,7 +482,7 @@ func (x *LoadBalancerStatus) String() string {
 func (*LoadBalancerStatus) ProtoMessage() {}
 
 func (x *LoadBalancerStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_carrier_dev_sdk_sdk_proto_msgTypes[6]
+	mi := &file_carrier_dev_sdk_sdk_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -412,7 +495,7 @@ func (x *LoadBalancerStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LoadBalancerStatus.ProtoReflect.Descriptor instead.
 func (*LoadBalancerStatus) Descriptor() ([]byte, []int) {
-	return file_carrier_dev_sdk_sdk_proto_rawDescGZIP(), []int{6}
+	return file_carrier_dev_sdk_sdk_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *LoadBalancerStatus) GetIngress() []*LoadBalancerIngress {
@@ -432,7 +515,7 @@ type LoadBalancerIngress struct {
 
 func (x *LoadBalancerIngress) Reset() {
 	*x = LoadBalancerIngress{}
-	mi := &file_carrier_dev_sdk_sdk_proto_msgTypes[7]
+	mi := &file_carrier_dev_sdk_sdk_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -444,7 +527,7 @@ func (x *LoadBalancerIngress) String() string {
 func (*LoadBalancerIngress) ProtoMessage() {}
 
 func (x *LoadBalancerIngress) ProtoReflect() protoreflect.Message {
-	mi := &file_carrier_dev_sdk_sdk_proto_msgTypes[7]
+	mi := &file_carrier_dev_sdk_sdk_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -457,7 +540,7 @@ func (x *LoadBalancerIngress) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LoadBalancerIngress.ProtoReflect.Descriptor instead.
 func (*LoadBalancerIngress) Descriptor() ([]byte, []int) {
-	return file_carrier_dev_sdk_sdk_proto_rawDescGZIP(), []int{7}
+	return file_carrier_dev_sdk_sdk_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *LoadBalancerIngress) GetIp() string {
@@ -488,7 +571,7 @@ type LoadBalancerPort struct {
 
 func (x *LoadBalancerPort) Reset() {
 	*x = LoadBalancerPort{}
-	mi := &file_carrier_dev_sdk_sdk_proto_msgTypes[8]
+	mi := &file_carrier_dev_sdk_sdk_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -500,7 +583,7 @@ func (x *LoadBalancerPort) String() string {
 func (*LoadBalancerPort) ProtoMessage() {}
 
 func (x *LoadBalancerPort) ProtoReflect() protoreflect.Message {
-	mi := &file_carrier_dev_sdk_sdk_proto_msgTypes[8]
+	mi := &file_carrier_dev_sdk_sdk_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -513,7 +596,7 @@ func (x *LoadBalancerPort) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LoadBalancerPort.ProtoReflect.Descriptor instead.
 func (*LoadBalancerPort) Descriptor() ([]byte, []int) {
-	return file_carrier_dev_sdk_sdk_proto_rawDescGZIP(), []int{8}
+	return file_carrier_dev_sdk_sdk_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *LoadBalancerPort) GetContainerPort() *wrapperspb.Int32Value {
@@ -568,7 +651,7 @@ type PortRange struct {
 
 func (x *PortRange) Reset() {
 	*x = PortRange{}
-	mi := &file_carrier_dev_sdk_sdk_proto_msgTypes[9]
+	mi := &file_carrier_dev_sdk_sdk_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -580,7 +663,7 @@ func (x *PortRange) String() string {
 func (*PortRange) ProtoMessage() {}
 
 func (x *PortRange) ProtoReflect() protoreflect.Message {
-	mi := &file_carrier_dev_sdk_sdk_proto_msgTypes[9]
+	mi := &file_carrier_dev_sdk_sdk_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -593,7 +676,7 @@ func (x *PortRange) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PortRange.ProtoReflect.Descriptor instead.
 func (*PortRange) Descriptor() ([]byte, []int) {
-	return file_carrier_dev_sdk_sdk_proto_rawDescGZIP(), []int{9}
+	return file_carrier_dev_sdk_sdk_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *PortRange) GetMinPort() int32 {
@@ -627,7 +710,7 @@ type GameServer_ObjectMeta struct {
 
 func (x *GameServer_ObjectMeta) Reset() {
 	*x = GameServer_ObjectMeta{}
-	mi := &file_carrier_dev_sdk_sdk_proto_msgTypes[10]
+	mi := &file_carrier_dev_sdk_sdk_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -639,7 +722,7 @@ func (x *GameServer_ObjectMeta) String() string {
 func (*GameServer_ObjectMeta) ProtoMessage() {}
 
 func (x *GameServer_ObjectMeta) ProtoReflect() protoreflect.Message {
-	mi := &file_carrier_dev_sdk_sdk_proto_msgTypes[10]
+	mi := &file_carrier_dev_sdk_sdk_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -729,7 +812,7 @@ type GameServer_Spec struct {
 
 func (x *GameServer_Spec) Reset() {
 	*x = GameServer_Spec{}
-	mi := &file_carrier_dev_sdk_sdk_proto_msgTypes[11]
+	mi := &file_carrier_dev_sdk_sdk_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -741,7 +824,7 @@ func (x *GameServer_Spec) String() string {
 func (*GameServer_Spec) ProtoMessage() {}
 
 func (x *GameServer_Spec) ProtoReflect() protoreflect.Message {
-	mi := &file_carrier_dev_sdk_sdk_proto_msgTypes[11]
+	mi := &file_carrier_dev_sdk_sdk_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -786,13 +869,15 @@ type GameServer_Status struct {
 	LoadBalancerStatus *LoadBalancerStatus    `protobuf:"bytes,4,opt,name=load_balancer_status,json=loadBalancerStatus,proto3" json:"load_balancer_status,omitempty"`
 	Conditions         []*GameServerCondition `protobuf:"bytes,5,rep,name=conditions,proto3" json:"conditions,omitempty"`
 	Ports              []*Port                `protobuf:"bytes,100,rep,name=ports,proto3" json:"ports,omitempty"`
-	unknownFields      protoimpl.UnknownFields
-	sizeCache          protoimpl.SizeCache
+	// Oldest first.
+	Allocations   []*Allocation `protobuf:"bytes,101,rep,name=allocations,proto3" json:"allocations,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *GameServer_Status) Reset() {
 	*x = GameServer_Status{}
-	mi := &file_carrier_dev_sdk_sdk_proto_msgTypes[12]
+	mi := &file_carrier_dev_sdk_sdk_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -804,7 +889,7 @@ func (x *GameServer_Status) String() string {
 func (*GameServer_Status) ProtoMessage() {}
 
 func (x *GameServer_Status) ProtoReflect() protoreflect.Message {
-	mi := &file_carrier_dev_sdk_sdk_proto_msgTypes[12]
+	mi := &file_carrier_dev_sdk_sdk_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -862,15 +947,22 @@ func (x *GameServer_Status) GetPorts() []*Port {
 	return nil
 }
 
+func (x *GameServer_Status) GetAllocations() []*Allocation {
+	if x != nil {
+		return x.Allocations
+	}
+	return nil
+}
+
 var File_carrier_dev_sdk_sdk_proto protoreflect.FileDescriptor
 
 const file_carrier_dev_sdk_sdk_proto_rawDesc = "" +
 	"\n" +
-	"\x19carrier/dev/sdk/sdk.proto\x12\x0fcarrier.dev.sdk\x1a\x1egoogle/protobuf/wrappers.proto\"\a\n" +
+	"\x19carrier/dev/sdk/sdk.proto\x12\x0fcarrier.dev.sdk\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1egoogle/protobuf/wrappers.proto\"\a\n" +
 	"\x05Empty\"2\n" +
 	"\bKeyValue\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value\"\xa0\t\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value\"\xdf\t\n" +
 	"\n" +
 	"GameServer\x12G\n" +
 	"\vobject_meta\x18\x01 \x01(\v2&.carrier.dev.sdk.GameServer.ObjectMetaR\n" +
@@ -899,7 +991,7 @@ const file_carrier_dev_sdk_sdk_proto_rawDesc = "" +
 	"\x04Spec\x12=\n" +
 	"\vconstraints\x18\x01 \x03(\v2\x1b.carrier.dev.sdk.ConstraintR\vconstraints\x12'\n" +
 	"\x0freadiness_gates\x18\x02 \x03(\tR\x0ereadinessGates\x12'\n" +
-	"\x0fdeletable_gates\x18\x03 \x03(\tR\x0edeletableGates\x1a\x9e\x02\n" +
+	"\x0fdeletable_gates\x18\x03 \x03(\tR\x0edeletableGates\x1a\xdd\x02\n" +
 	"\x06Status\x12\x14\n" +
 	"\x05state\x18\x01 \x01(\tR\x05state\x12\x18\n" +
 	"\aaddress\x18\x02 \x01(\tR\aaddress\x12\x1a\n" +
@@ -908,7 +1000,8 @@ const file_carrier_dev_sdk_sdk_proto_rawDesc = "" +
 	"\n" +
 	"conditions\x18\x05 \x03(\v2$.carrier.dev.sdk.GameServerConditionR\n" +
 	"conditions\x12+\n" +
-	"\x05ports\x18d \x03(\v2\x15.carrier.dev.sdk.PortR\x05ports\"v\n" +
+	"\x05ports\x18d \x03(\v2\x15.carrier.dev.sdk.PortR\x05ports\x12=\n" +
+	"\vallocations\x18e \x03(\v2\x1b.carrier.dev.sdk.AllocationR\vallocations\"v\n" +
 	"\n" +
 	"Constraint\x12\x12\n" +
 	"\x04type\x18\x01 \x01(\tR\x04type\x12\x1c\n" +
@@ -924,7 +1017,17 @@ const file_carrier_dev_sdk_sdk_proto_rawDesc = "" +
 	"\x04Port\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04port\x18\x02 \x01(\x05R\x04port\x12\x1a\n" +
-	"\bprotocol\x18\x03 \x01(\tR\bprotocol\"T\n" +
+	"\bprotocol\x18\x03 \x01(\tR\bprotocol\"\x84\x02\n" +
+	"\n" +
+	"Allocation\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05slots\x18\x02 \x01(\x05R\x05slots\x12E\n" +
+	"\bmetadata\x18\x03 \x03(\v2).carrier.dev.sdk.Allocation.MetadataEntryR\bmetadata\x12.\n" +
+	"\x04time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x1a\n" +
+	"\baccepted\x18\x05 \x01(\bR\baccepted\x1a;\n" +
+	"\rMetadataEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"T\n" +
 	"\x12LoadBalancerStatus\x12>\n" +
 	"\aingress\x18\x01 \x03(\v2$.carrier.dev.sdk.LoadBalancerIngressR\aingress\"^\n" +
 	"\x13LoadBalancerIngress\x12\x0e\n" +
@@ -959,7 +1062,7 @@ func file_carrier_dev_sdk_sdk_proto_rawDescGZIP() []byte {
 	return file_carrier_dev_sdk_sdk_proto_rawDescData
 }
 
-var file_carrier_dev_sdk_sdk_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
+var file_carrier_dev_sdk_sdk_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
 var file_carrier_dev_sdk_sdk_proto_goTypes = []any{
 	(*Empty)(nil),                 // 0: carrier.dev.sdk.Empty
 	(*KeyValue)(nil),              // 1: carrier.dev.sdk.KeyValue
@@ -967,48 +1070,54 @@ var file_carrier_dev_sdk_sdk_proto_goTypes = []any{
 	(*Constraint)(nil),            // 3: carrier.dev.sdk.Constraint
 	(*GameServerCondition)(nil),   // 4: carrier.dev.sdk.GameServerCondition
 	(*Port)(nil),                  // 5: carrier.dev.sdk.Port
-	(*LoadBalancerStatus)(nil),    // 6: carrier.dev.sdk.LoadBalancerStatus
-	(*LoadBalancerIngress)(nil),   // 7: carrier.dev.sdk.LoadBalancerIngress
-	(*LoadBalancerPort)(nil),      // 8: carrier.dev.sdk.LoadBalancerPort
-	(*PortRange)(nil),             // 9: carrier.dev.sdk.PortRange
-	(*GameServer_ObjectMeta)(nil), // 10: carrier.dev.sdk.GameServer.ObjectMeta
-	(*GameServer_Spec)(nil),       // 11: carrier.dev.sdk.GameServer.Spec
-	(*GameServer_Status)(nil),     // 12: carrier.dev.sdk.GameServer.Status
-	nil,                           // 13: carrier.dev.sdk.GameServer.ObjectMeta.AnnotationsEntry
-	nil,                           // 14: carrier.dev.sdk.GameServer.ObjectMeta.LabelsEntry
-	(*wrapperspb.Int32Value)(nil), // 15: google.protobuf.Int32Value
+	(*Allocation)(nil),            // 6: carrier.dev.sdk.Allocation
+	(*LoadBalancerStatus)(nil),    // 7: carrier.dev.sdk.LoadBalancerStatus
+	(*LoadBalancerIngress)(nil),   // 8: carrier.dev.sdk.LoadBalancerIngress
+	(*LoadBalancerPort)(nil),      // 9: carrier.dev.sdk.LoadBalancerPort
+	(*PortRange)(nil),             // 10: carrier.dev.sdk.PortRange
+	(*GameServer_ObjectMeta)(nil), // 11: carrier.dev.sdk.GameServer.ObjectMeta
+	(*GameServer_Spec)(nil),       // 12: carrier.dev.sdk.GameServer.Spec
+	(*GameServer_Status)(nil),     // 13: carrier.dev.sdk.GameServer.Status
+	nil,                           // 14: carrier.dev.sdk.GameServer.ObjectMeta.AnnotationsEntry
+	nil,                           // 15: carrier.dev.sdk.GameServer.ObjectMeta.LabelsEntry
+	nil,                           // 16: carrier.dev.sdk.Allocation.MetadataEntry
+	(*timestamppb.Timestamp)(nil), // 17: google.protobuf.Timestamp
+	(*wrapperspb.Int32Value)(nil), // 18: google.protobuf.Int32Value
 }
 var file_carrier_dev_sdk_sdk_proto_depIdxs = []int32{
-	10, // 0: carrier.dev.sdk.GameServer.object_meta:type_name -> carrier.dev.sdk.GameServer.ObjectMeta
-	11, // 1: carrier.dev.sdk.GameServer.spec:type_name -> carrier.dev.sdk.GameServer.Spec
-	12, // 2: carrier.dev.sdk.GameServer.status:type_name -> carrier.dev.sdk.GameServer.Status
-	7,  // 3: carrier.dev.sdk.LoadBalancerStatus.ingress:type_name -> carrier.dev.sdk.LoadBalancerIngress
-	8,  // 4: carrier.dev.sdk.LoadBalancerIngress.ports:type_name -> carrier.dev.sdk.LoadBalancerPort
-	15, // 5: carrier.dev.sdk.LoadBalancerPort.container_port:type_name -> google.protobuf.Int32Value
-	15, // 6: carrier.dev.sdk.LoadBalancerPort.external_port:type_name -> google.protobuf.Int32Value
-	9,  // 7: carrier.dev.sdk.LoadBalancerPort.container_port_range:type_name -> carrier.dev.sdk.PortRange
-	9,  // 8: carrier.dev.sdk.LoadBalancerPort.external_port_range:type_name -> carrier.dev.sdk.PortRange
-	13, // 9: carrier.dev.sdk.GameServer.ObjectMeta.annotations:type_name -> carrier.dev.sdk.GameServer.ObjectMeta.AnnotationsEntry
-	14, // 10: carrier.dev.sdk.GameServer.ObjectMeta.labels:type_name -> carrier.dev.sdk.GameServer.ObjectMeta.LabelsEntry
-	3,  // 11: carrier.dev.sdk.GameServer.Spec.constraints:type_name -> carrier.dev.sdk.Constraint
-	6,  // 12: carrier.dev.sdk.GameServer.Status.load_balancer_status:type_name -> carrier.dev.sdk.LoadBalancerStatus
-	4,  // 13: carrier.dev.sdk.GameServer.Status.conditions:type_name -> carrier.dev.sdk.GameServerCondition
-	5,  // 14: carrier.dev.sdk.GameServer.Status.ports:type_name -> carrier.dev.sdk.Port
-	0,  // 15: carrier.dev.sdk.SDK.GetGameServer:input_type -> carrier.dev.sdk.Empty
-	0,  // 16: carrier.dev.sdk.SDK.WatchGameServer:input_type -> carrier.dev.sdk.Empty
-	1,  // 17: carrier.dev.sdk.SDK.SetLabel:input_type -> carrier.dev.sdk.KeyValue
-	1,  // 18: carrier.dev.sdk.SDK.SetAnnotation:input_type -> carrier.dev.sdk.KeyValue
-	1,  // 19: carrier.dev.sdk.SDK.SetCondition:input_type -> carrier.dev.sdk.KeyValue
-	2,  // 20: carrier.dev.sdk.SDK.GetGameServer:output_type -> carrier.dev.sdk.GameServer
-	2,  // 21: carrier.dev.sdk.SDK.WatchGameServer:output_type -> carrier.dev.sdk.GameServer
-	0,  // 22: carrier.dev.sdk.SDK.SetLabel:output_type -> carrier.dev.sdk.Empty
-	0,  // 23: carrier.dev.sdk.SDK.SetAnnotation:output_type -> carrier.dev.sdk.Empty
-	0,  // 24: carrier.dev.sdk.SDK.SetCondition:output_type -> carrier.dev.sdk.Empty
-	20, // [20:25] is the sub-list for method output_type
-	15, // [15:20] is the sub-list for method input_type
-	15, // [15:15] is the sub-list for extension type_name
-	15, // [15:15] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	11, // 0: carrier.dev.sdk.GameServer.object_meta:type_name -> carrier.dev.sdk.GameServer.ObjectMeta
+	12, // 1: carrier.dev.sdk.GameServer.spec:type_name -> carrier.dev.sdk.GameServer.Spec
+	13, // 2: carrier.dev.sdk.GameServer.status:type_name -> carrier.dev.sdk.GameServer.Status
+	16, // 3: carrier.dev.sdk.Allocation.metadata:type_name -> carrier.dev.sdk.Allocation.MetadataEntry
+	17, // 4: carrier.dev.sdk.Allocation.time:type_name -> google.protobuf.Timestamp
+	8,  // 5: carrier.dev.sdk.LoadBalancerStatus.ingress:type_name -> carrier.dev.sdk.LoadBalancerIngress
+	9,  // 6: carrier.dev.sdk.LoadBalancerIngress.ports:type_name -> carrier.dev.sdk.LoadBalancerPort
+	18, // 7: carrier.dev.sdk.LoadBalancerPort.container_port:type_name -> google.protobuf.Int32Value
+	18, // 8: carrier.dev.sdk.LoadBalancerPort.external_port:type_name -> google.protobuf.Int32Value
+	10, // 9: carrier.dev.sdk.LoadBalancerPort.container_port_range:type_name -> carrier.dev.sdk.PortRange
+	10, // 10: carrier.dev.sdk.LoadBalancerPort.external_port_range:type_name -> carrier.dev.sdk.PortRange
+	14, // 11: carrier.dev.sdk.GameServer.ObjectMeta.annotations:type_name -> carrier.dev.sdk.GameServer.ObjectMeta.AnnotationsEntry
+	15, // 12: carrier.dev.sdk.GameServer.ObjectMeta.labels:type_name -> carrier.dev.sdk.GameServer.ObjectMeta.LabelsEntry
+	3,  // 13: carrier.dev.sdk.GameServer.Spec.constraints:type_name -> carrier.dev.sdk.Constraint
+	7,  // 14: carrier.dev.sdk.GameServer.Status.load_balancer_status:type_name -> carrier.dev.sdk.LoadBalancerStatus
+	4,  // 15: carrier.dev.sdk.GameServer.Status.conditions:type_name -> carrier.dev.sdk.GameServerCondition
+	5,  // 16: carrier.dev.sdk.GameServer.Status.ports:type_name -> carrier.dev.sdk.Port
+	6,  // 17: carrier.dev.sdk.GameServer.Status.allocations:type_name -> carrier.dev.sdk.Allocation
+	0,  // 18: carrier.dev.sdk.SDK.GetGameServer:input_type -> carrier.dev.sdk.Empty
+	0,  // 19: carrier.dev.sdk.SDK.WatchGameServer:input_type -> carrier.dev.sdk.Empty
+	1,  // 20: carrier.dev.sdk.SDK.SetLabel:input_type -> carrier.dev.sdk.KeyValue
+	1,  // 21: carrier.dev.sdk.SDK.SetAnnotation:input_type -> carrier.dev.sdk.KeyValue
+	1,  // 22: carrier.dev.sdk.SDK.SetCondition:input_type -> carrier.dev.sdk.KeyValue
+	2,  // 23: carrier.dev.sdk.SDK.GetGameServer:output_type -> carrier.dev.sdk.GameServer
+	2,  // 24: carrier.dev.sdk.SDK.WatchGameServer:output_type -> carrier.dev.sdk.GameServer
+	0,  // 25: carrier.dev.sdk.SDK.SetLabel:output_type -> carrier.dev.sdk.Empty
+	0,  // 26: carrier.dev.sdk.SDK.SetAnnotation:output_type -> carrier.dev.sdk.Empty
+	0,  // 27: carrier.dev.sdk.SDK.SetCondition:output_type -> carrier.dev.sdk.Empty
+	23, // [23:28] is the sub-list for method output_type
+	18, // [18:23] is the sub-list for method input_type
+	18, // [18:18] is the sub-list for extension type_name
+	18, // [18:18] is the sub-list for extension extendee
+	0,  // [0:18] is the sub-list for field type_name
 }
 
 func init() { file_carrier_dev_sdk_sdk_proto_init() }
@@ -1022,7 +1131,7 @@ func file_carrier_dev_sdk_sdk_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_carrier_dev_sdk_sdk_proto_rawDesc), len(file_carrier_dev_sdk_sdk_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   15,
+			NumMessages:   17,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

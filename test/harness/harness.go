@@ -1,0 +1,207 @@
+// Package harness runs the built programs for tests, as a user does.
+//
+// A test that stops or configures Carrier takes one of its own from Up or New. The others take a
+// namespace on a common one from Shared, which is far cheaper.
+package harness
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
+)
+
+// Carrier is one test's view of a standalone. Its methods fail that test on an error.
+type Carrier struct {
+	*Site
+
+	// Namespace is where its methods and commands act.
+	Namespace string
+
+	// Start fills in the rest. Process is the latest `carrier up`.
+	Process *Process
+	Token   string
+	Config  *rest.Config
+	Client  client.WithWatch
+
+	t testing.TB
+}
+
+// New prepares a Carrier that has not started. When the test ends, it and its games are stopped.
+func New(t testing.TB) *Carrier {
+	t.Helper()
+	c := prepare(t)
+	t.Cleanup(func() {
+		c.explainFailure()
+		if err := c.clear(); err != nil {
+			t.Error(err)
+		}
+	})
+	return c
+}
+
+func prepare(t testing.TB) *Carrier {
+	t.Helper()
+	site, err := newSite(Binary(t, "carrier"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return &Carrier{Site: site, Namespace: "default", t: t}
+}
+
+// Up is New and Start.
+func Up(t testing.TB, args ...string) *Carrier {
+	t.Helper()
+	c := New(t)
+	c.Start(args...)
+	return c
+}
+
+// Launch runs `carrier up` on the site, with any further arguments, and does not wait.
+func (c *Carrier) Launch(args ...string) *Process {
+	c.t.Helper()
+	up := []string{"up", "--data-dir", string(c.Dir), "--listen", c.Address, "--min-port", strconv.Itoa(c.MinPort), "--max-port", strconv.Itoa(c.MaxPort)}
+	return spawn(context.Background(), c.t, "", Binary(c.t, "carrier"), append(up, args...)...)
+}
+
+// Start is Launch, and returns once Carrier is ready. It also starts one again that has stopped.
+func (c *Carrier) Start(args ...string) {
+	c.t.Helper()
+	c.Process = c.Launch(args...)
+	c.Process.AwaitOutput(c.t, "Carrier is ready")
+	token, err := os.ReadFile(c.Dir.Token())
+	c.must(err)
+	c.Token = string(token)
+	c.Config, err = clientcmd.BuildConfigFromFlags("", c.Dir.Kubeconfig())
+	c.must(err)
+	c.Config.QPS, c.Config.WarningHandlerWithContext = -1, rest.NoWarnings{}
+	scheme := runtime.NewScheme()
+	c.must(v1alpha1.AddToScheme(scheme))
+	c.Client, err = client.NewWithWatch(c.Config, client.Options{Scheme: scheme})
+	c.must(err)
+}
+
+// Crash ends Carrier with SIGKILL. Its games go on.
+func (c *Carrier) Crash() {
+	c.t.Helper()
+	c.Process.Signal(syscall.SIGKILL)
+	c.Process.Wait(c.t)
+}
+
+var shared struct {
+	sync.Mutex
+
+	carrier *Carrier
+	tests   int
+}
+
+// Shared gives the test an empty namespace on the package's common Carrier. The package's TestMain must call Main.
+func Shared(t testing.TB) *Carrier {
+	t.Helper()
+	shared.Lock()
+	defer shared.Unlock()
+	if shared.carrier == nil {
+		shared.carrier = prepare(t)
+		shared.carrier.Start()
+	}
+	if shared.carrier.Client == nil {
+		t.Fatal("the shared Carrier did not start")
+	}
+	shared.tests++
+	c := *shared.carrier
+	c.t, c.Namespace = t, fmt.Sprint("test-", shared.tests)
+	t.Cleanup(func() {
+		c.explainFailure()
+		if result := c.Run("delete", "sqd,gss,gs", "--all", "--force", "--ignore-not-found"); result.Status != 0 {
+			t.Errorf("emptying the namespace: %s", result)
+		}
+	})
+	return &c
+}
+
+// Main runs a package's tests and stops its shared Carrier. Such tests mostly wait, so more of
+// them run at once than there are processors.
+func Main(m *testing.M) {
+	err := flag.Set("test.parallel", "6")
+	status := m.Run()
+	if shared.carrier != nil {
+		err = errors.Join(err, shared.carrier.clear())
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		status = 1
+	}
+	os.Exit(status)
+}
+
+// Spawn starts a carrier command on this Carrier and namespace, with that standard input.
+func (c *Carrier) Spawn(stdin string, args ...string) *Process {
+	c.t.Helper()
+	ctx, kill := context.WithCancel(context.Background()) // The test's own context ends before its clean-up.
+	c.t.Cleanup(kill)
+	return spawn(ctx, c.t, stdin, Binary(c.t, "carrier"), append([]string{"--data-dir", string(c.Dir), "-n", c.Namespace}, args...)...)
+}
+
+// Run runs a carrier command to its end, whatever its exit status.
+func (c *Carrier) Run(args ...string) Result {
+	c.t.Helper()
+	return c.Spawn("", args...).Wait(c.t)
+}
+
+// MustRun runs a carrier command that must succeed, and returns its standard output.
+func (c *Carrier) MustRun(args ...string) string {
+	c.t.Helper()
+	result := c.Run(args...)
+	if result.Status != 0 {
+		c.t.Fatalf("carrier %s: %s", strings.Join(args, " "), result)
+	}
+	return result.Stdout
+}
+
+// Apply runs `carrier apply` on the text of a manifest, whatever comes of it.
+func (c *Carrier) Apply(manifest string) Result {
+	c.t.Helper()
+	return c.Spawn(manifest, "apply", "-f", "-").Wait(c.t)
+}
+
+func (c *Carrier) must(err error) {
+	c.t.Helper()
+	if err != nil {
+		c.t.Fatal(err)
+	}
+}
+
+// explainFailure prints the last state and the logs, if the test has failed.
+func (c *Carrier) explainFailure() {
+	if !c.t.Failed() || c.Process == nil {
+		return
+	}
+	var log strings.Builder
+	for line := range strings.Lines(c.Process.Output()) {
+		if !strings.Contains(line, "=test-") || strings.Contains(line, "="+c.Namespace+"/") || strings.Contains(line, "="+c.Namespace+" ") {
+			log.WriteString(line)
+		}
+	}
+	c.t.Logf("carrier up wrote:\n%s", log.String())
+	if !c.Process.Running() {
+		return
+	}
+	const details = `{range .items[*]}{.kind} {.metadata.name}: {.metadata.annotations} {.spec.constraints} {.status}{"\n"}{end}`
+	c.t.Logf("the last state:\n%s\n%.8000s", c.Run("get", "all", "-o", "wide").Stdout, c.Run("get", "all", "-o", "jsonpath="+details).Stdout)
+	for _, gs := range c.Servers("") {
+		c.t.Logf("%s wrote:\n%.2000s", gs.Name, c.Run("logs", gs.Name, "--tail", "10").Stdout)
+	}
+}

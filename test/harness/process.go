@@ -1,0 +1,116 @@
+package harness
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/carrier-gs/carrier/test/harness/wait"
+)
+
+// Process is a program that a test has started.
+type Process struct {
+	cmd            *exec.Cmd
+	stdout, stderr buffer
+	exited         chan struct{}
+}
+
+// Result is how a program ended.
+type Result struct {
+	Stdout, Stderr string
+	// Status is the exit status, or -1 after a signal.
+	Status int
+}
+
+func (r Result) String() string {
+	return fmt.Sprintf("exit status %d\n%s%s", r.Status, r.Stdout, r.Stderr)
+}
+
+// Spawn starts a program with that standard input, and kills it when the test ends.
+func Spawn(t testing.TB, stdin, program string, args ...string) *Process {
+	t.Helper()
+	return spawn(t.Context(), t, stdin, program, args...)
+}
+
+func spawn(ctx context.Context, t testing.TB, stdin, program string, args ...string) *Process {
+	t.Helper()
+	p := &Process{cmd: exec.CommandContext(ctx, program, args...), exited: make(chan struct{})}
+	p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr = strings.NewReader(stdin), &p.stdout, &p.stderr
+	if err := p.cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	go func() {
+		_ = p.cmd.Wait() // Its outcome is in ProcessState.
+		close(p.exited)
+	}()
+	return p
+}
+
+// PID is its process id.
+func (p *Process) PID() int { return p.cmd.Process.Pid }
+
+// Signal signals it, unless it has ended.
+func (p *Process) Signal(signal os.Signal) { _ = p.cmd.Process.Signal(signal) }
+
+// Running reports whether it has yet to end.
+func (p *Process) Running() bool {
+	select {
+	case <-p.exited:
+		return false
+	default:
+		return true
+	}
+}
+
+// Output is what it has written so far: its standard output, and then its standard error.
+func (p *Process) Output() string { return p.stdout.String() + p.stderr.String() }
+
+// AwaitOutput returns once it has written the text.
+func (p *Process) AwaitOutput(t testing.TB, text string) {
+	t.Helper()
+	wait.For(t, fmt.Sprintf("the output %q", text), func() error {
+		running := p.Running()
+		if strings.Contains(p.Output(), text) {
+			return nil
+		}
+		if !running {
+			t.Fatalf("%s ended without writing %q: %s", p.cmd, text, p.Wait(t))
+		}
+		return fmt.Errorf("%s wrote:\n%s", p.cmd, p.Output())
+	})
+}
+
+// Wait returns once it has ended.
+func (p *Process) Wait(t testing.TB) Result {
+	t.Helper()
+	select {
+	case <-p.exited:
+	case <-time.After(wait.Patience):
+		t.Fatalf("%s has not ended after %s. It wrote:\n%s", p.cmd, wait.Patience, p.Output())
+	}
+	return Result{Stdout: p.stdout.String(), Stderr: p.stderr.String(), Status: p.cmd.ProcessState.ExitCode()}
+}
+
+// buffer may be read while a program writes to it.
+type buffer struct {
+	mu   sync.Mutex
+	text bytes.Buffer
+}
+
+func (b *buffer) Write(text []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.text.Write(text)
+}
+
+func (b *buffer) String() string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.text.String()
+}

@@ -1,0 +1,71 @@
+package harness
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"syscall"
+
+	"github.com/carrier-gs/carrier/internal/datadir"
+)
+
+// Blocks of ports lie above Carrier's default range and below those that the system hands out,
+// so a port stays free while its Carrier restarts.
+const (
+	firstBlock, lastBlock = 21000, 32000
+	blockSize             = 250
+	sparePorts            = 10
+)
+
+// Site is the directory and the ports that one Carrier has to itself.
+type Site struct {
+	Dir datadir.Dir
+	// Address is the host and port of HTTP, gRPC and the Kubernetes API.
+	Address string
+	// MinPort and MaxPort bound the dynamic ports. A test may narrow them before Start.
+	MinPort, MaxPort int
+	// SparePort is the first of ten outside that range, for a test's own use.
+	SparePort int
+
+	claim   net.Listener
+	janitor *exec.Cmd
+	alive   io.Closer
+}
+
+func newSite(carrier string) (*Site, error) {
+	s := &Site{}
+	// A listener on its first port claims a block, against other test processes too.
+	for port := firstBlock; s.claim == nil; port += blockSize {
+		if port > lastBlock {
+			return nil, errors.New("every block of test ports is taken")
+		}
+		s.claim, _ = new(net.ListenConfig).Listen(context.Background(), "tcp", fmt.Sprint("127.0.0.1:", port))
+		s.Address, s.SparePort = fmt.Sprint("127.0.0.1:", port+1), port+2
+		s.MinPort, s.MaxPort = s.SparePort+sparePorts, port+blockSize-1
+	}
+	dir, err := os.MkdirTemp("", "carrier-test-")
+	if err != nil {
+		return nil, err
+	}
+	s.Dir = datadir.Dir(dir)
+
+	// Games outlive Carrier by design. This ends them when its input closes, so also after a test's panic or timeout.
+	s.janitor = exec.CommandContext(context.Background(), "sh", "-c", `read -r _; "$0" down --force --data-dir "$1" >/dev/null && rm -rf "$1"`, carrier, dir)
+	s.janitor.SysProcAttr, s.janitor.Stderr = &syscall.SysProcAttr{Setsid: true}, os.Stderr
+	if s.alive, err = s.janitor.StdinPipe(); err != nil {
+		return nil, err
+	}
+	return s, s.janitor.Start()
+}
+
+// clear stops whatever runs on the site, and removes it.
+func (s *Site) clear() error {
+	if err := errors.Join(s.alive.Close(), s.janitor.Wait(), s.claim.Close()); err != nil {
+		return fmt.Errorf("stopping the Carrier in %s: %w", s.Dir, err)
+	}
+	return nil
+}

@@ -9,5 +9,6 @@ lint:
     # The services' names are part of the API.
     - SERVICE_SUFFIX
   ignore:
-    # Another project chose these names, and its users' games depend on them.
+    # Other projects chose these names, and their users' games depend on them.
+    - proto/agones
     - proto/carrier/dev/sdk

@@ -12,3 +12,16 @@ http:
     - {selector: carrier.v1.Game.ReleaseAllocation, post: "/allocations/{key}/release"}
     - {selector: carrier.v1.Game.Health, post: /health, body: "*"}
     - {selector: carrier.v1.Game.Shutdown, post: /shutdown, body: "*"}
+    - {selector: agones.dev.sdk.SDK.Ready, post: /ready, body: "*"}
+    - {selector: agones.dev.sdk.SDK.Allocate, post: /allocate, body: "*"}
+    - {selector: agones.dev.sdk.SDK.Reserve, post: /reserve, body: "*"}
+    - {selector: agones.dev.sdk.SDK.Shutdown, post: /shutdown, body: "*"}
+    - {selector: agones.dev.sdk.SDK.GetGameServer, get: /gameserver}
+    - {selector: agones.dev.sdk.SDK.SetLabel, put: /metadata/label, body: "*"}
+    - {selector: agones.dev.sdk.SDK.SetAnnotation, put: /metadata/annotation, body: "*"}
+    - {selector: agones.dev.sdk.beta.SDK.GetCounter, get: "/v1beta1/counters/{name}"}
+    - {selector: agones.dev.sdk.beta.SDK.UpdateCounter, patch: "/v1beta1/counters/{counterUpdateRequest.name}", body: counterUpdateRequest}
+    - {selector: agones.dev.sdk.beta.SDK.GetList, get: "/v1beta1/lists/{name}"}
+    - {selector: agones.dev.sdk.beta.SDK.UpdateList, patch: "/v1beta1/lists/{list.name}", body: list}
+    - {selector: agones.dev.sdk.beta.SDK.AddListValue, post: "/v1beta1/lists/{name}:addValue", body: "*"}
+    - {selector: agones.dev.sdk.beta.SDK.RemoveListValue, post: "/v1beta1/lists/{name}:removeValue", body: "*"}

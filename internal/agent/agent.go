@@ -14,14 +14,17 @@ import (
 // Options says where an agent listens and how it reaches the gateway.
 type Options struct {
 	GRPC, HTTP net.Listener
-	Gateway    Gateway
+	// These two are nil unless the game was built for Agones.
+	AgonesGRPC, AgonesHTTP net.Listener
+	Gateway                Gateway
 }
 
 type agent struct {
-	mirror *mirror
-	link   *link
-	said   *said
-	beats  chan struct{}
+	*mirror
+	*link
+
+	said  *said
+	beats chan struct{}
 }
 
 // Run serves until ctx ends or a listener fails.
@@ -29,8 +32,10 @@ func Run(ctx context.Context, options Options) error {
 	m := newMirror()
 	a := &agent{mirror: m, link: newLink(options.Gateway, m), said: &said{}, beats: make(chan struct{}, 1)}
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return a.serveGRPC(ctx, options.GRPC) })
-	group.Go(func() error { return a.serveHTTP(ctx, options.HTTP) })
+	group.Go(func() error { return a.serveCarrier(ctx, options.GRPC, options.HTTP) })
+	if options.AgonesGRPC != nil {
+		group.Go(func() error { return a.serveAgones(ctx, options.AgonesGRPC, options.AgonesHTTP) })
+	}
 	for _, job := range []func(context.Context){a.link.run, a.watchHeartbeat, a.repeatAfterRestart, a.runWebhooks, a.returnMemory} {
 		group.Go(func() error {
 			job(ctx)
@@ -42,7 +47,7 @@ func Run(ctx context.Context, options Options) error {
 
 // returnMemory gives back what a burst of activity used. An idle program never collects garbage by itself.
 func (a *agent) returnMemory(ctx context.Context) {
-	for range a.mirror.follow(ctx) {
+	for range a.Follow(ctx) {
 		if sleep(ctx, 2*time.Second) {
 			debug.FreeOSMemory()
 		}

@@ -30,14 +30,15 @@ func conditionWrite(condition *sdkpb.KeyValue) *agentpb.ConnectRequest {
 	return &agentpb.ConnectRequest{Change: &agentpb.ConnectRequest_Condition{Condition: condition}}
 }
 
-func (a *agent) setCondition(ctx context.Context, condition *sdkpb.KeyValue) error {
+// Say writes a change that sets the condition. After a restart only the condition is repeated.
+func (a *agent) Say(ctx context.Context, condition *sdkpb.KeyValue, request *agentpb.ConnectRequest) error {
 	a.said.mu.Lock()
 	this := &saying{condition, time.Now()}
 	a.said.sayings = append(a.said.sayings, this)
-	wait := a.link.enqueue(ctx, conditionWrite(condition))
+	wait := a.link.enqueue(ctx, request)
 	a.said.mu.Unlock()
 
-	err := wait()
+	_, err := wait()
 
 	a.said.mu.Lock()
 	defer a.said.mu.Unlock()
@@ -55,7 +56,7 @@ func (a *agent) repeatAfterRestart(ctx context.Context) {
 	var last *agentpb.Snapshot
 	// Start times are whole seconds, and an old process retires just before its in-place restart.
 	var updateBegan time.Time
-	for snapshot := range a.mirror.follow(ctx) {
+	for snapshot := range a.Follow(ctx) {
 		if snapshot.GetRestarts() != last.GetRestarts() {
 			a.repeat(ctx, time.Unix(snapshot.GetStartTime(), 0), updateBegan)
 		} else if last != nil && snapshot.GetUpdating() && !last.GetUpdating() {
@@ -66,7 +67,7 @@ func (a *agent) repeatAfterRestart(ctx context.Context) {
 }
 
 func (a *agent) repeat(ctx context.Context, started, updateBegan time.Time) {
-	var waits []func() error
+	var waits []func() (*agentpb.Snapshot, error)
 	a.said.mu.Lock()
 	a.said.sayings = slices.DeleteFunc(a.said.sayings, func(s *saying) bool { return s.at.Before(started) || s.at.Before(updateBegan) })
 	for _, s := range a.said.sayings {
@@ -74,7 +75,7 @@ func (a *agent) repeat(ctx context.Context, started, updateBegan time.Time) {
 	}
 	a.said.mu.Unlock()
 	for _, wait := range waits {
-		if err := wait(); err != nil && ctx.Err() == nil {
+		if _, err := wait(); err != nil && ctx.Err() == nil {
 			log.Printf("repeating a condition of the restarted game: %v", err)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 // A report that cannot be delivered in this time is thought over: the game may be back by then.
 const reportTimeout = time.Second
 
-func (a *agent) beat() {
+func (a *agent) Beat() {
 	select {
 	case a.beats <- struct{}{}:
 	default:

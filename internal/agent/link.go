@@ -47,6 +47,8 @@ type write struct {
 	// abandoned is closed when the caller stops waiting.
 	abandoned <-chan struct{}
 	result    chan error
+	// stored is the snapshot that came with the result.
+	stored *agentpb.Snapshot
 }
 
 func newLink(gateway Gateway, m *mirror) *link {
@@ -55,23 +57,29 @@ func newLink(gateway Gateway, m *mirror) *link {
 
 // write returns once the change is stored and the mirror shows it, or ctx has ended.
 func (l *link) write(ctx context.Context, request *agentpb.ConnectRequest) error {
+	_, err := l.Write(ctx, request)
+	return err
+}
+
+// Write is write, and returns a snapshot that shows this change and no later one of the game's.
+func (l *link) Write(ctx context.Context, request *agentpb.ConnectRequest) (*agentpb.Snapshot, error) {
 	return l.enqueue(ctx, request)()
 }
 
 // enqueue gives the change its place in the order, and returns the rest of write.
-func (l *link) enqueue(ctx context.Context, request *agentpb.ConnectRequest) (wait func() error) {
+func (l *link) enqueue(ctx context.Context, request *agentpb.ConnectRequest) (wait func() (*agentpb.Snapshot, error)) {
 	w := &write{request: request, abandoned: ctx.Done(), result: make(chan error, 1)}
 	select {
 	case l.held <- w:
 	default:
 		w.result <- status.Errorf(codes.ResourceExhausted, "%d writes are already waiting for Carrier", maxHeldWrites)
 	}
-	return func() error {
+	return func() (*agentpb.Snapshot, error) {
 		select {
 		case err := <-w.result:
-			return err
+			return w.stored, err
 		case <-ctx.Done():
-			return status.FromContextError(ctx.Err()).Err()
+			return nil, status.FromContextError(ctx.Err()).Err()
 		}
 	}
 }
@@ -192,6 +200,7 @@ func (l *link) sendNext(ctx context.Context, stream agentpb.GatewayService_Conne
 			return
 		}
 		l.unsettled = request.GetFence() && code != codes.OK
+		l.current.stored, _ = l.mirror.peek()
 		l.current.result <- status.Error(code, result.GetMessage())
 		l.current = nil
 	}

@@ -45,17 +45,17 @@ func (m *mirror) peek() (*agentpb.Snapshot, <-chan struct{}) {
 	return m.snapshot, m.changed
 }
 
-// get waits for the first snapshot if it must.
-func (m *mirror) get(ctx context.Context) (*agentpb.Snapshot, error) {
-	for snapshot := range m.follow(ctx) {
+// Get waits for the first snapshot if it must.
+func (m *mirror) Get(ctx context.Context) (*agentpb.Snapshot, error) {
+	for snapshot := range m.Follow(ctx) {
 		return snapshot, nil
 	}
 	return nil, status.FromContextError(ctx.Err()).Err()
 }
 
-// follow yields the current snapshot and then the latest after each change, until ctx ends.
+// Follow yields the current snapshot and then the latest after each change, until ctx ends.
 // A slow reader skips versions, and holds nothing up.
-func (m *mirror) follow(ctx context.Context) iter.Seq[*agentpb.Snapshot] {
+func (m *mirror) Follow(ctx context.Context) iter.Seq[*agentpb.Snapshot] {
 	return func(yield func(*agentpb.Snapshot) bool) {
 		for {
 			snapshot, changed := m.peek()

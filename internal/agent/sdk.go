@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"iter"
 
 	"google.golang.org/grpc/status"
 
@@ -17,17 +18,23 @@ type sdkService struct {
 }
 
 func (s sdkService) GetGameServer(ctx context.Context, _ *sdkpb.Empty) (*sdkpb.GameServer, error) {
-	snapshot, err := s.mirror.get(ctx)
+	snapshot, err := s.Get(ctx)
 	return snapshot.GetServer(), err
 }
 
 func (s sdkService) WatchGameServer(_ *sdkpb.Empty, stream sdkpb.SDK_WatchGameServerServer) error {
-	for snapshot := range s.mirror.follow(stream.Context()) {
-		if err := stream.Send(snapshot.GetServer()); err != nil {
+	for gs := range s.follow(stream.Context()) {
+		if err := stream.Send(gs); err != nil {
 			return err
 		}
 	}
 	return status.FromContextError(stream.Context().Err()).Err()
+}
+
+func (s sdkService) follow(ctx context.Context) iter.Seq[*sdkpb.GameServer] {
+	return func(yield func(*sdkpb.GameServer) bool) {
+		s.Follow(ctx)(func(snapshot *agentpb.Snapshot) bool { return yield(snapshot.GetServer()) })
+	}
 }
 
 func (s sdkService) SetLabel(ctx context.Context, label *sdkpb.KeyValue) (*sdkpb.Empty, error) {
@@ -39,7 +46,7 @@ func (s sdkService) SetAnnotation(ctx context.Context, annotation *sdkpb.KeyValu
 }
 
 func (s sdkService) SetCondition(ctx context.Context, condition *sdkpb.KeyValue) (*sdkpb.Empty, error) {
-	return &sdkpb.Empty{}, s.setCondition(ctx, condition)
+	return &sdkpb.Empty{}, s.Say(ctx, condition, conditionWrite(condition))
 }
 
 // gameService is carrier.v1.Game.
@@ -57,14 +64,10 @@ func (s gameService) ReleaseAllocation(ctx context.Context, request *gamepb.Rele
 }
 
 func (s gameService) Health(context.Context, *gamepb.HealthRequest) (*gamepb.HealthResponse, error) {
-	s.beat()
+	s.Beat()
 	return &gamepb.HealthResponse{}, nil
 }
 
 func (s gameService) Shutdown(ctx context.Context, _ *gamepb.ShutdownRequest) (*gamepb.ShutdownResponse, error) {
-	return &gamepb.ShutdownResponse{}, s.shutdown(ctx)
-}
-
-func (a *agent) shutdown(ctx context.Context) error {
-	return a.link.write(ctx, &agentpb.ConnectRequest{Change: &agentpb.ConnectRequest_Shutdown{Shutdown: &agentpb.Shutdown{}}})
+	return &gamepb.ShutdownResponse{}, s.link.write(ctx, &agentpb.ConnectRequest{Change: &agentpb.ConnectRequest_Shutdown{Shutdown: &agentpb.Shutdown{}}})
 }

@@ -23,7 +23,7 @@ import (
 func (a *agent) runWebhooks(ctx context.Context) {
 	var running *agentpb.Snapshot
 	stop := func() {}
-	for snapshot := range a.mirror.follow(ctx) {
+	for snapshot := range a.Follow(ctx) {
 		terms := &agentpb.Snapshot{Webhooks: snapshot.GetWebhooks(), Restarts: snapshot.GetRestarts(), Updating: snapshot.GetUpdating()}
 		if proto.Equal(terms, running) {
 			continue
@@ -53,7 +53,7 @@ func (a *agent) callWebhooks(ctx context.Context, hooks []*agentpb.Webhook) {
 	defer spawn(ctx, func(ctx context.Context) { forEach(ctx, hooks, "ReadinessWebhook", a.ask) })()
 	told := &sdkpb.GameServer_Spec{}
 	stop := func() {}
-	for snapshot := range a.mirror.follow(ctx) {
+	for snapshot := range a.Follow(ctx) {
 		constraints := &sdkpb.GameServer_Spec{Constraints: snapshot.GetServer().GetSpec().GetConstraints()}
 		if proto.Equal(constraints, told) {
 			continue

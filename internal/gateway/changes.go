@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/carrier-gs/carrier/internal/gateway/agones"
 	"github.com/carrier-gs/carrier/internal/lifecycle"
 	"github.com/carrier-gs/carrier/internal/pb/agentpb"
 	"github.com/carrier-gs/carrier/pkg/apis/carrier"
@@ -29,11 +30,15 @@ const (
 
 // apply makes a game's change to its server, or says why not. It is pure.
 func apply(gs *v1alpha1.GameServer, request *agentpb.ConnectRequest, now time.Time) error {
+	prefix := sdkPrefix
+	if request.GetAgonesKey() {
+		prefix = agones.Prefix
+	}
 	switch change := request.GetChange().(type) {
 	case *agentpb.ConnectRequest_Label:
-		return setLabel(gs, change.Label.GetKey(), change.Label.GetValue())
+		return setLabel(gs, prefix, change.Label.GetKey(), change.Label.GetValue())
 	case *agentpb.ConnectRequest_Annotation:
-		return setAnnotation(gs, change.Annotation.GetKey(), change.Annotation.GetValue())
+		return setAnnotation(gs, prefix, change.Annotation.GetKey(), change.Annotation.GetValue())
 	case *agentpb.ConnectRequest_Condition:
 		return setCondition(gs, change.Condition.GetKey(), change.Condition.GetValue(), now)
 	case *agentpb.ConnectRequest_Accept:
@@ -41,6 +46,8 @@ func apply(gs *v1alpha1.GameServer, request *agentpb.ConnectRequest, now time.Ti
 	case *agentpb.ConnectRequest_Release:
 		lifecycle.Release(gs, change.Release)
 		return nil
+	case *agentpb.ConnectRequest_Agones:
+		return agones.Apply(gs, change.Agones, now)
 	case *agentpb.ConnectRequest_Shutdown:
 		// A process that an in-place update is replacing may say goodbye. The server goes on.
 		if !lifecycle.Updating(gs) {
@@ -66,18 +73,18 @@ func accept(gs *v1alpha1.GameServer, key string) error {
 	return nil
 }
 
-func setLabel(gs *v1alpha1.GameServer, key, value string) error {
-	if err := checkKey("label key", key, sdkPrefix+key); err != nil {
+func setLabel(gs *v1alpha1.GameServer, prefix, key, value string) error {
+	if err := checkKey("label key", key, prefix+key); err != nil {
 		return err
 	}
 	if problems := validation.IsValidLabelValue(value); len(problems) > 0 {
 		return status.Errorf(codes.InvalidArgument, "the value %.80q of the label %q is not valid: %s", value, key, problems[0])
 	}
-	metav1.SetMetaDataLabel(&gs.ObjectMeta, sdkPrefix+key, value)
+	metav1.SetMetaDataLabel(&gs.ObjectMeta, prefix+key, value)
 	return checkMetadataLimits(gs)
 }
 
-func setAnnotation(gs *v1alpha1.GameServer, key, value string) error {
+func setAnnotation(gs *v1alpha1.GameServer, prefix, key, value string) error {
 	if key == util.GameServerDeletionCost || carrier.GroupName+"/"+key == util.GameServerDeletionCost {
 		if _, err := strconv.ParseInt(value, 10, 64); err != nil {
 			return status.Errorf(codes.InvalidArgument, "gs-deletion-cost must be an int64, not %.80q", value)
@@ -85,10 +92,10 @@ func setAnnotation(gs *v1alpha1.GameServer, key, value string) error {
 		metav1.SetMetaDataAnnotation(&gs.ObjectMeta, util.GameServerDeletionCost, value)
 		return nil
 	}
-	if err := checkKey("annotation key", key, sdkPrefix+key); err != nil {
+	if err := checkKey("annotation key", key, prefix+key); err != nil {
 		return err
 	}
-	metav1.SetMetaDataAnnotation(&gs.ObjectMeta, sdkPrefix+key, value)
+	metav1.SetMetaDataAnnotation(&gs.ObjectMeta, prefix+key, value)
 	return checkMetadataLimits(gs)
 }
 
@@ -132,7 +139,7 @@ func checkMetadataLimits(gs *v1alpha1.GameServer) error {
 	count, size := 0, 0
 	for _, entries := range []map[string]string{gs.Labels, gs.Annotations} {
 		for key, value := range entries {
-			if strings.HasPrefix(key, sdkPrefix) {
+			if strings.HasPrefix(key, sdkPrefix) || strings.HasPrefix(key, agones.Prefix) {
 				count, size = count+1, size+len(key)+len(value)
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/carrier-gs/carrier/internal/gateway/agones"
 	"github.com/carrier-gs/carrier/internal/lifecycle"
 	"github.com/carrier-gs/carrier/internal/pb/agentpb"
 	"github.com/carrier-gs/carrier/internal/pb/sdkpb"
@@ -26,6 +27,7 @@ func snapshot(gs *v1alpha1.GameServer, webhooks []v1alpha1.Webhook) *agentpb.Sna
 		StartTime: unix(gs.Status.StartTime),
 		Updating:  lifecycle.Updating(gs),
 		Updated:   updated,
+		Agones:    agones.View(gs),
 	}
 	for _, hook := range webhooks {
 		s.Webhooks = append(s.Webhooks, &agentpb.Webhook{
@@ -45,7 +47,7 @@ func webhookURL(config v1alpha1.WebhookClientConfig, namespace string) string {
 
 // heartbeat is what the game owes now, or nil.
 func heartbeat(gs *v1alpha1.GameServer) *agentpb.Heartbeat {
-	h := gs.Spec.Health
+	h := agones.Health(gs)
 	if h == nil || h.Disabled || gs.Status.State != v1alpha1.GameServerRunning || lifecycle.Stopping(gs) || lifecycle.Updating(gs) {
 		return nil
 	}

@@ -32,6 +32,8 @@ func WhyNotRemovable(gs *v1alpha1.GameServer) string {
 		return fmt.Sprintf("it holds the allocation %q", gs.Status.Allocations[0].Key)
 	case Allocated(gs):
 		return fmt.Sprintf("it holds %d allocations", len(gs.Status.Allocations))
+	case Reserved(gs):
+		return "its game has reserved it"
 	case len(gs.Spec.DeletableGates) == 0:
 		return "graceful-update waits for its game to exit"
 	default:

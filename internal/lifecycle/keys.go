@@ -24,6 +24,9 @@ const (
 // LoadBalancerGate is the readiness gate that a load balancer's controller sets.
 const LoadBalancerGate = "externalnetwork.ocgi.dev/lb-ready"
 
+// AgonesGate is the readiness gate of a game built for Agones, which its Ready call sets.
+const AgonesGate = "agones.dev/ready"
+
 // RunningCondition is Carrier's own condition on a server. It is False, with one of the reasons
 // below, or absent, so that a healthy start needs no write for it.
 const RunningCondition = carrier.GroupName + "/running"

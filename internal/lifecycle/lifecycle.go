@@ -14,8 +14,7 @@ func Ready(gs *v1alpha1.GameServer) bool {
 	return gs.Status.State == v1alpha1.GameServerRunning &&
 		Condition(gs, RunningCondition) == nil &&
 		!Updating(gs) &&
-		allTrue(gs, gs.Spec.ReadinessGates) &&
-		(gs.Annotations[NetworkTypeAnnotation] == "" || isTrue(gs, LoadBalancerGate))
+		allTrue(gs, ReadinessGates(gs))
 }
 
 // HasBeenReady reports whether players may have found the game's current process.
@@ -53,9 +52,9 @@ func InService(gs *v1alpha1.GameServer) bool {
 	return Ready(gs) && !Draining(gs) && !Retired(gs)
 }
 
-// Idle means in service and not allocated.
+// Idle means in service, and neither allocated nor reserved.
 func Idle(gs *v1alpha1.GameServer) bool {
-	return !Allocated(gs) && InService(gs)
+	return !Allocated(gs) && !Reserved(gs) && InService(gs)
 }
 
 // Stopped means that the server has ended for good.
@@ -78,7 +77,7 @@ func Removable(gs *v1alpha1.GameServer) bool {
 	switch {
 	case Stopped(gs), Stopping(gs):
 		return true
-	case Allocated(gs):
+	case Allocated(gs), Reserved(gs):
 		return false
 	case !HasBeenReady(gs), Updating(gs):
 		return true
@@ -89,13 +88,16 @@ func Removable(gs *v1alpha1.GameServer) bool {
 	}
 }
 
-// ReadinessGates lists the conditions that a server waits for, the implied one included.
+// ReadinessGates lists the conditions that a server waits for, the implied ones included.
 func ReadinessGates(gs *v1alpha1.GameServer) []string {
 	gates := gs.Spec.ReadinessGates
-	if gs.Annotations[NetworkTypeAnnotation] == "" || slices.Contains(gates, LoadBalancerGate) {
-		return gates
+	if gs.Annotations[NetworkTypeAnnotation] != "" && !slices.Contains(gates, LoadBalancerGate) {
+		gates = append(slices.Clip(gates), LoadBalancerGate)
 	}
-	return append(slices.Clip(gates), LoadBalancerGate)
+	if gs.Spec.SDK == v1alpha1.AgonesSDK && !slices.Contains(gates, AgonesGate) {
+		gates = append(slices.Clip(gates), AgonesGate)
+	}
+	return gates
 }
 
 // Unmet lists those of the gates that are not True.

@@ -88,13 +88,13 @@ func ScaleDownOrder(servers []*v1alpha1.GameServer, nodeLoad func(node string) i
 
 func scaleDownGroup(gs *v1alpha1.GameServer) int {
 	switch {
-	case !HasBeenReady(gs) && !Allocated(gs):
+	case !HasBeenReady(gs) && !Allocated(gs) && !Reserved(gs):
 		return 0
 	case Removable(gs):
 		return 1
 	case Draining(gs):
 		return 2
-	case !Allocated(gs):
+	case !Allocated(gs) && !Reserved(gs):
 		return 3
 	default:
 		return 4

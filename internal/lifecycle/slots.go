@@ -22,9 +22,9 @@ func FreeSlots(gs *v1alpha1.GameServer) int {
 	return max(0, free)
 }
 
-// Allocatable means in service, with a free slot.
+// Allocatable means in service and not reserved, with a free slot.
 func Allocatable(gs *v1alpha1.GameServer) bool {
-	return InService(gs) && FreeSlots(gs) > 0
+	return InService(gs) && !Reserved(gs) && FreeSlots(gs) > 0
 }
 
 // Allocation returns the server's allocation of that key, or nil.

@@ -62,10 +62,10 @@ func (p *Pool) Needed(gs *v1alpha1.GameServer) bool {
 	})
 }
 
-// One machine has no load balancer, so there such a port is reached like a dynamic one.
+// One machine has no load balancer and no Pod addresses, so there every port needs a host port.
 func (p *Pool) dynamic(port v1alpha1.GameServerPort) bool {
 	policy := Policy(port)
-	return policy == v1alpha1.Dynamic || policy == v1alpha1.LoadBalancer && p.free != nil
+	return policy == v1alpha1.Dynamic || policy == v1alpha1.Passthrough || policy != v1alpha1.Static && p.free != nil
 }
 
 // Assign writes host ports into the server's spec, and holds them until Observe hears of the server.
@@ -93,7 +93,9 @@ func (p *Pool) Assign(gs *v1alpha1.GameServer) error {
 				ErrExhausted, port.Name, count, p.first, int(p.first)+len(p.users)-1)
 		}
 		own = append(own, s)
-		assigned[i].PortPolicy = v1alpha1.Dynamic
+		if port.PortPolicy != v1alpha1.Passthrough {
+			assigned[i].PortPolicy = v1alpha1.Dynamic
+		}
 		if IsRange(port) {
 			assigned[i].HostPortRange = s.Range()
 		} else {

@@ -21,6 +21,8 @@ const StopSignal = syscall.SIGUSR1
 const (
 	grpcFD = 3 + iota
 	httpFD
+	agonesGRPCFD
+	agonesHTTPFD
 )
 
 // Job is what a supervisor reads from its standard input. It then writes why it cannot start to
@@ -33,6 +35,8 @@ type Job struct {
 	// GatewayFile holds the gateway's address, which may change while the game runs.
 	GatewayFile string `json:"gatewayFile"`
 	Token       string `json:"token"`
+	// Agones is true if it inherits the listeners of that SDK too.
+	Agones bool `json:"agones"`
 
 	// Resume is true if the game is already running, and its supervisor has died.
 	Resume       bool     `json:"resume"`

@@ -59,14 +59,20 @@ func Run(ctx context.Context) error {
 func (job Job) agentOptions() (agent.Options, error) {
 	grpcListener, grpcErr := inherit(grpcFD)
 	httpListener, httpErr := inherit(httpFD)
-	return agent.Options{
+	options := agent.Options{
 		GRPC: grpcListener,
 		HTTP: httpListener,
 		Gateway: func() (string, credentials.TransportCredentials, string, error) {
 			address, err := os.ReadFile(job.GatewayFile)
 			return string(address), insecure.NewCredentials(), job.Token, err
 		},
-	}, errors.Join(grpcErr, httpErr)
+	}
+	if err := errors.Join(grpcErr, httpErr); err != nil || !job.Agones {
+		return options, err
+	}
+	options.AgonesGRPC, grpcErr = inherit(agonesGRPCFD)
+	options.AgonesHTTP, httpErr = inherit(agonesHTTPFD)
+	return options, errors.Join(grpcErr, httpErr)
 }
 
 func inherit(fd uintptr) (net.Listener, error) {

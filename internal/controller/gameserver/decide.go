@@ -132,6 +132,7 @@ func nextDeadline(gs *v1alpha1.GameServer, f facts) time.Duration {
 	return loop.Sooner(
 		until(lifecycle.DrainDeadline(gs)),
 		until(lifecycle.Expiry(gs)),
+		until(lifecycle.ReservationDeadline(gs)),
 		until(startupDeadline(gs, f)),
 		until(f.QuietSince.Add(f.quietGrace), !f.QuietSince.IsZero()),
 	)

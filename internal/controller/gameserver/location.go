@@ -20,9 +20,12 @@ func observeLocation(gs *v1alpha1.GameServer, f facts) {
 	balanced := false
 	for _, port := range gs.Spec.Ports {
 		dial := ports.Host(port).First
-		if ports.Policy(port) == v1alpha1.LoadBalancer {
+		switch ports.Policy(port) {
+		case v1alpha1.LoadBalancer:
 			balanced, dial = true, balancedPort(status.LoadBalancerStatus, port)
-		} else {
+		case v1alpha1.None:
+			dial = ports.Container(port).First
+		default:
 			onHost = append(onHost, ports.Mapping(port, ports.Host(port)))
 		}
 		status.Ports = append(status.Ports, v1alpha1.StatusPort{Name: port.Name, Port: dial, Protocol: port.Protocol})

@@ -43,6 +43,7 @@ func observe(gs *v1alpha1.GameServer, f facts) {
 		lifecycle.End(gs, lifecycle.ReasonCrashed, f.Message, f.now)
 	default:
 		lifecycle.NoteReady(gs, f.now)
+		lifecycle.ExpireReservation(gs, f.now)
 		observeRestart(gs, f)
 		observeHealth(gs, f)
 		if gs.Status.State != v1alpha1.GameServerStarting {
@@ -67,7 +68,7 @@ func observeRestart(gs *v1alpha1.GameServer, f facts) {
 			return everything && setByGame(c) || slices.Contains(gs.Spec.DeletableGates, c.Type)
 		})
 		if everything {
-			gs.Status.Allocations, gs.Status.ReadyTime = nil, nil
+			gs.Status.Allocations, gs.Status.Reservation, gs.Status.ReadyTime = nil, nil, nil
 		}
 	}
 	if restarted || gs.Status.StartTime == nil && (inherited || f.Phase == runtime.Running && f.Probed) {

@@ -10,6 +10,8 @@
 package agentpb
 
 import (
+	agonesbetapb "github.com/carrier-gs/carrier/internal/pb/agonesbetapb"
+	agonespb "github.com/carrier-gs/carrier/internal/pb/agonespb"
 	sdkpb "github.com/carrier-gs/carrier/internal/pb/sdkpb"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
@@ -34,6 +36,8 @@ type ConnectRequest struct {
 	Sequence uint64 `protobuf:"varint,2,opt,name=sequence,proto3" json:"sequence,omitempty"`
 	// Store the sequence even if nothing else changes, because an earlier write may still be in flight.
 	Fence bool `protobuf:"varint,3,opt,name=fence,proto3" json:"fence,omitempty"`
+	// The label or annotation takes the prefix of the Agones SDK.
+	AgonesKey bool `protobuf:"varint,12,opt,name=agones_key,json=agonesKey,proto3" json:"agones_key,omitempty"`
 	// Types that are valid to be assigned to Change:
 	//
 	//	*ConnectRequest_Label
@@ -43,6 +47,7 @@ type ConnectRequest struct {
 	//	*ConnectRequest_HeartbeatMissed
 	//	*ConnectRequest_Accept
 	//	*ConnectRequest_Release
+	//	*ConnectRequest_Agones
 	Change        isConnectRequest_Change `protobuf_oneof:"change"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -95,6 +100,13 @@ func (x *ConnectRequest) GetSequence() uint64 {
 func (x *ConnectRequest) GetFence() bool {
 	if x != nil {
 		return x.Fence
+	}
+	return false
+}
+
+func (x *ConnectRequest) GetAgonesKey() bool {
+	if x != nil {
+		return x.AgonesKey
 	}
 	return false
 }
@@ -169,6 +181,15 @@ func (x *ConnectRequest) GetRelease() string {
 	return ""
 }
 
+func (x *ConnectRequest) GetAgones() *AgonesCall {
+	if x != nil {
+		if x, ok := x.Change.(*ConnectRequest_Agones); ok {
+			return x.Agones
+		}
+	}
+	return nil
+}
+
 type isConnectRequest_Change interface {
 	isConnectRequest_Change()
 }
@@ -202,6 +223,10 @@ type ConnectRequest_Release struct {
 	Release string `protobuf:"bytes,10,opt,name=release,proto3,oneof"`
 }
 
+type ConnectRequest_Agones struct {
+	Agones *AgonesCall `protobuf:"bytes,11,opt,name=agones,proto3,oneof"`
+}
+
 func (*ConnectRequest_Label) isConnectRequest_Change() {}
 
 func (*ConnectRequest_Annotation) isConnectRequest_Change() {}
@@ -216,6 +241,171 @@ func (*ConnectRequest_Accept) isConnectRequest_Change() {}
 
 func (*ConnectRequest_Release) isConnectRequest_Change() {}
 
+func (*ConnectRequest_Agones) isConnectRequest_Change() {}
+
+// A call that only the Agones SDK has.
+type AgonesCall struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Types that are valid to be assigned to Call:
+	//
+	//	*AgonesCall_Ready
+	//	*AgonesCall_Allocate
+	//	*AgonesCall_Reserve
+	//	*AgonesCall_UpdateCounter
+	//	*AgonesCall_UpdateList
+	//	*AgonesCall_AddListValue
+	//	*AgonesCall_RemoveListValue
+	Call          isAgonesCall_Call `protobuf_oneof:"call"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AgonesCall) Reset() {
+	*x = AgonesCall{}
+	mi := &file_carrier_agent_v1_gateway_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AgonesCall) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AgonesCall) ProtoMessage() {}
+
+func (x *AgonesCall) ProtoReflect() protoreflect.Message {
+	mi := &file_carrier_agent_v1_gateway_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AgonesCall.ProtoReflect.Descriptor instead.
+func (*AgonesCall) Descriptor() ([]byte, []int) {
+	return file_carrier_agent_v1_gateway_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *AgonesCall) GetCall() isAgonesCall_Call {
+	if x != nil {
+		return x.Call
+	}
+	return nil
+}
+
+func (x *AgonesCall) GetReady() *sdkpb.Empty {
+	if x != nil {
+		if x, ok := x.Call.(*AgonesCall_Ready); ok {
+			return x.Ready
+		}
+	}
+	return nil
+}
+
+func (x *AgonesCall) GetAllocate() *sdkpb.Empty {
+	if x != nil {
+		if x, ok := x.Call.(*AgonesCall_Allocate); ok {
+			return x.Allocate
+		}
+	}
+	return nil
+}
+
+func (x *AgonesCall) GetReserve() *agonespb.Duration {
+	if x != nil {
+		if x, ok := x.Call.(*AgonesCall_Reserve); ok {
+			return x.Reserve
+		}
+	}
+	return nil
+}
+
+func (x *AgonesCall) GetUpdateCounter() *agonesbetapb.CounterUpdate {
+	if x != nil {
+		if x, ok := x.Call.(*AgonesCall_UpdateCounter); ok {
+			return x.UpdateCounter
+		}
+	}
+	return nil
+}
+
+func (x *AgonesCall) GetUpdateList() *agonesbetapb.UpdateListRequest {
+	if x != nil {
+		if x, ok := x.Call.(*AgonesCall_UpdateList); ok {
+			return x.UpdateList
+		}
+	}
+	return nil
+}
+
+func (x *AgonesCall) GetAddListValue() *agonesbetapb.ListValueRequest {
+	if x != nil {
+		if x, ok := x.Call.(*AgonesCall_AddListValue); ok {
+			return x.AddListValue
+		}
+	}
+	return nil
+}
+
+func (x *AgonesCall) GetRemoveListValue() *agonesbetapb.ListValueRequest {
+	if x != nil {
+		if x, ok := x.Call.(*AgonesCall_RemoveListValue); ok {
+			return x.RemoveListValue
+		}
+	}
+	return nil
+}
+
+type isAgonesCall_Call interface {
+	isAgonesCall_Call()
+}
+
+type AgonesCall_Ready struct {
+	Ready *sdkpb.Empty `protobuf:"bytes,1,opt,name=ready,proto3,oneof"`
+}
+
+type AgonesCall_Allocate struct {
+	Allocate *sdkpb.Empty `protobuf:"bytes,2,opt,name=allocate,proto3,oneof"`
+}
+
+type AgonesCall_Reserve struct {
+	Reserve *agonespb.Duration `protobuf:"bytes,3,opt,name=reserve,proto3,oneof"`
+}
+
+type AgonesCall_UpdateCounter struct {
+	UpdateCounter *agonesbetapb.CounterUpdate `protobuf:"bytes,4,opt,name=update_counter,json=updateCounter,proto3,oneof"`
+}
+
+type AgonesCall_UpdateList struct {
+	UpdateList *agonesbetapb.UpdateListRequest `protobuf:"bytes,5,opt,name=update_list,json=updateList,proto3,oneof"`
+}
+
+type AgonesCall_AddListValue struct {
+	AddListValue *agonesbetapb.ListValueRequest `protobuf:"bytes,6,opt,name=add_list_value,json=addListValue,proto3,oneof"`
+}
+
+type AgonesCall_RemoveListValue struct {
+	RemoveListValue *agonesbetapb.ListValueRequest `protobuf:"bytes,7,opt,name=remove_list_value,json=removeListValue,proto3,oneof"`
+}
+
+func (*AgonesCall_Ready) isAgonesCall_Call() {}
+
+func (*AgonesCall_Allocate) isAgonesCall_Call() {}
+
+func (*AgonesCall_Reserve) isAgonesCall_Call() {}
+
+func (*AgonesCall_UpdateCounter) isAgonesCall_Call() {}
+
+func (*AgonesCall_UpdateList) isAgonesCall_Call() {}
+
+func (*AgonesCall_AddListValue) isAgonesCall_Call() {}
+
+func (*AgonesCall_RemoveListValue) isAgonesCall_Call() {}
+
 type Shutdown struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -224,7 +414,7 @@ type Shutdown struct {
 
 func (x *Shutdown) Reset() {
 	*x = Shutdown{}
-	mi := &file_carrier_agent_v1_gateway_proto_msgTypes[1]
+	mi := &file_carrier_agent_v1_gateway_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -236,7 +426,7 @@ func (x *Shutdown) String() string {
 func (*Shutdown) ProtoMessage() {}
 
 func (x *Shutdown) ProtoReflect() protoreflect.Message {
-	mi := &file_carrier_agent_v1_gateway_proto_msgTypes[1]
+	mi := &file_carrier_agent_v1_gateway_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -249,7 +439,7 @@ func (x *Shutdown) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Shutdown.ProtoReflect.Descriptor instead.
 func (*Shutdown) Descriptor() ([]byte, []int) {
-	return file_carrier_agent_v1_gateway_proto_rawDescGZIP(), []int{1}
+	return file_carrier_agent_v1_gateway_proto_rawDescGZIP(), []int{2}
 }
 
 type HeartbeatMissed struct {
@@ -262,7 +452,7 @@ type HeartbeatMissed struct {
 
 func (x *HeartbeatMissed) Reset() {
 	*x = HeartbeatMissed{}
-	mi := &file_carrier_agent_v1_gateway_proto_msgTypes[2]
+	mi := &file_carrier_agent_v1_gateway_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -274,7 +464,7 @@ func (x *HeartbeatMissed) String() string {
 func (*HeartbeatMissed) ProtoMessage() {}
 
 func (x *HeartbeatMissed) ProtoReflect() protoreflect.Message {
-	mi := &file_carrier_agent_v1_gateway_proto_msgTypes[2]
+	mi := &file_carrier_agent_v1_gateway_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -287,7 +477,7 @@ func (x *HeartbeatMissed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HeartbeatMissed.ProtoReflect.Descriptor instead.
 func (*HeartbeatMissed) Descriptor() ([]byte, []int) {
-	return file_carrier_agent_v1_gateway_proto_rawDescGZIP(), []int{2}
+	return file_carrier_agent_v1_gateway_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *HeartbeatMissed) GetRestarts() int32 {
@@ -309,7 +499,7 @@ type ConnectResponse struct {
 
 func (x *ConnectResponse) Reset() {
 	*x = ConnectResponse{}
-	mi := &file_carrier_agent_v1_gateway_proto_msgTypes[3]
+	mi := &file_carrier_agent_v1_gateway_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -321,7 +511,7 @@ func (x *ConnectResponse) String() string {
 func (*ConnectResponse) ProtoMessage() {}
 
 func (x *ConnectResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_carrier_agent_v1_gateway_proto_msgTypes[3]
+	mi := &file_carrier_agent_v1_gateway_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -334,7 +524,7 @@ func (x *ConnectResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConnectResponse.ProtoReflect.Descriptor instead.
 func (*ConnectResponse) Descriptor() ([]byte, []int) {
-	return file_carrier_agent_v1_gateway_proto_rawDescGZIP(), []int{3}
+	return file_carrier_agent_v1_gateway_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *ConnectResponse) GetSnapshot() *Snapshot {
@@ -362,7 +552,7 @@ type Result struct {
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_carrier_agent_v1_gateway_proto_msgTypes[4]
+	mi := &file_carrier_agent_v1_gateway_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -374,7 +564,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_carrier_agent_v1_gateway_proto_msgTypes[4]
+	mi := &file_carrier_agent_v1_gateway_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -387,7 +577,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_carrier_agent_v1_gateway_proto_rawDescGZIP(), []int{4}
+	return file_carrier_agent_v1_gateway_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Result) GetCode() uint32 {
@@ -416,14 +606,16 @@ type Snapshot struct {
 	Updating bool       `protobuf:"varint,5,opt,name=updating,proto3" json:"updating,omitempty"`
 	Webhooks []*Webhook `protobuf:"bytes,6,rep,name=webhooks,proto3" json:"webhooks,omitempty"`
 	// True once it has been updated in place.
-	Updated       bool `protobuf:"varint,7,opt,name=updated,proto3" json:"updated,omitempty"`
+	Updated bool `protobuf:"varint,7,opt,name=updated,proto3" json:"updated,omitempty"`
+	// The spec and status for a game built for Agones. Its metadata is made from the above.
+	Agones        *agonespb.GameServer `protobuf:"bytes,8,opt,name=agones,proto3" json:"agones,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Snapshot) Reset() {
 	*x = Snapshot{}
-	mi := &file_carrier_agent_v1_gateway_proto_msgTypes[5]
+	mi := &file_carrier_agent_v1_gateway_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -435,7 +627,7 @@ func (x *Snapshot) String() string {
 func (*Snapshot) ProtoMessage() {}
 
 func (x *Snapshot) ProtoReflect() protoreflect.Message {
-	mi := &file_carrier_agent_v1_gateway_proto_msgTypes[5]
+	mi := &file_carrier_agent_v1_gateway_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -448,7 +640,7 @@ func (x *Snapshot) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Snapshot.ProtoReflect.Descriptor instead.
 func (*Snapshot) Descriptor() ([]byte, []int) {
-	return file_carrier_agent_v1_gateway_proto_rawDescGZIP(), []int{5}
+	return file_carrier_agent_v1_gateway_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Snapshot) GetServer() *sdkpb.GameServer {
@@ -500,6 +692,13 @@ func (x *Snapshot) GetUpdated() bool {
 	return false
 }
 
+func (x *Snapshot) GetAgones() *agonespb.GameServer {
+	if x != nil {
+		return x.Agones
+	}
+	return nil
+}
+
 type Heartbeat struct {
 	state               protoimpl.MessageState `protogen:"open.v1"`
 	InitialDelaySeconds int64                  `protobuf:"varint,1,opt,name=initial_delay_seconds,json=initialDelaySeconds,proto3" json:"initial_delay_seconds,omitempty"`
@@ -511,7 +710,7 @@ type Heartbeat struct {
 
 func (x *Heartbeat) Reset() {
 	*x = Heartbeat{}
-	mi := &file_carrier_agent_v1_gateway_proto_msgTypes[6]
+	mi := &file_carrier_agent_v1_gateway_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -523,7 +722,7 @@ func (x *Heartbeat) String() string {
 func (*Heartbeat) ProtoMessage() {}
 
 func (x *Heartbeat) ProtoReflect() protoreflect.Message {
-	mi := &file_carrier_agent_v1_gateway_proto_msgTypes[6]
+	mi := &file_carrier_agent_v1_gateway_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -536,7 +735,7 @@ func (x *Heartbeat) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Heartbeat.ProtoReflect.Descriptor instead.
 func (*Heartbeat) Descriptor() ([]byte, []int) {
-	return file_carrier_agent_v1_gateway_proto_rawDescGZIP(), []int{6}
+	return file_carrier_agent_v1_gateway_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Heartbeat) GetInitialDelaySeconds() int64 {
@@ -568,7 +767,7 @@ type Webhook struct {
 
 func (x *Webhook) Reset() {
 	*x = Webhook{}
-	mi := &file_carrier_agent_v1_gateway_proto_msgTypes[7]
+	mi := &file_carrier_agent_v1_gateway_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -580,7 +779,7 @@ func (x *Webhook) String() string {
 func (*Webhook) ProtoMessage() {}
 
 func (x *Webhook) ProtoReflect() protoreflect.Message {
-	mi := &file_carrier_agent_v1_gateway_proto_msgTypes[7]
+	mi := &file_carrier_agent_v1_gateway_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -593,7 +792,7 @@ func (x *Webhook) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Webhook.ProtoReflect.Descriptor instead.
 func (*Webhook) Descriptor() ([]byte, []int) {
-	return file_carrier_agent_v1_gateway_proto_rawDescGZIP(), []int{7}
+	return file_carrier_agent_v1_gateway_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Webhook) GetName() string {
@@ -649,11 +848,13 @@ var File_carrier_agent_v1_gateway_proto protoreflect.FileDescriptor
 
 const file_carrier_agent_v1_gateway_proto_rawDesc = "" +
 	"\n" +
-	"\x1ecarrier/agent/v1/gateway.proto\x12\x10carrier.agent.v1\x1a\x19carrier/dev/sdk/sdk.proto\"\xcf\x03\n" +
+	"\x1ecarrier/agent/v1/gateway.proto\x12\x10carrier.agent.v1\x1a\x1eagones/dev/sdk/beta/beta.proto\x1a\x18agones/dev/sdk/sdk.proto\x1a\x19carrier/dev/sdk/sdk.proto\"\xa6\x04\n" +
 	"\x0eConnectRequest\x12\x16\n" +
 	"\x06writer\x18\x01 \x01(\tR\x06writer\x12\x1a\n" +
 	"\bsequence\x18\x02 \x01(\x04R\bsequence\x12\x14\n" +
-	"\x05fence\x18\x03 \x01(\bR\x05fence\x121\n" +
+	"\x05fence\x18\x03 \x01(\bR\x05fence\x12\x1d\n" +
+	"\n" +
+	"agones_key\x18\f \x01(\bR\tagonesKey\x121\n" +
 	"\x05label\x18\x04 \x01(\v2\x19.carrier.dev.sdk.KeyValueH\x00R\x05label\x12;\n" +
 	"\n" +
 	"annotation\x18\x05 \x01(\v2\x19.carrier.dev.sdk.KeyValueH\x00R\n" +
@@ -663,8 +864,20 @@ const file_carrier_agent_v1_gateway_proto_rawDesc = "" +
 	"\x10heartbeat_missed\x18\b \x01(\v2!.carrier.agent.v1.HeartbeatMissedH\x00R\x0fheartbeatMissed\x12\x18\n" +
 	"\x06accept\x18\t \x01(\tH\x00R\x06accept\x12\x1a\n" +
 	"\arelease\x18\n" +
-	" \x01(\tH\x00R\areleaseB\b\n" +
-	"\x06change\"\n" +
+	" \x01(\tH\x00R\arelease\x126\n" +
+	"\x06agones\x18\v \x01(\v2\x1c.carrier.agent.v1.AgonesCallH\x00R\x06agonesB\b\n" +
+	"\x06change\"\xec\x03\n" +
+	"\n" +
+	"AgonesCall\x12.\n" +
+	"\x05ready\x18\x01 \x01(\v2\x16.carrier.dev.sdk.EmptyH\x00R\x05ready\x124\n" +
+	"\ballocate\x18\x02 \x01(\v2\x16.carrier.dev.sdk.EmptyH\x00R\ballocate\x124\n" +
+	"\areserve\x18\x03 \x01(\v2\x18.agones.dev.sdk.DurationH\x00R\areserve\x12K\n" +
+	"\x0eupdate_counter\x18\x04 \x01(\v2\".agones.dev.sdk.beta.CounterUpdateH\x00R\rupdateCounter\x12I\n" +
+	"\vupdate_list\x18\x05 \x01(\v2&.agones.dev.sdk.beta.UpdateListRequestH\x00R\n" +
+	"updateList\x12M\n" +
+	"\x0eadd_list_value\x18\x06 \x01(\v2%.agones.dev.sdk.beta.ListValueRequestH\x00R\faddListValue\x12S\n" +
+	"\x11remove_list_value\x18\a \x01(\v2%.agones.dev.sdk.beta.ListValueRequestH\x00R\x0fremoveListValueB\x06\n" +
+	"\x04call\"\n" +
 	"\n" +
 	"\bShutdown\"-\n" +
 	"\x0fHeartbeatMissed\x12\x1a\n" +
@@ -674,7 +887,7 @@ const file_carrier_agent_v1_gateway_proto_rawDesc = "" +
 	"\x06result\x18\x02 \x01(\v2\x18.carrier.agent.v1.ResultR\x06result\"6\n" +
 	"\x06Result\x12\x12\n" +
 	"\x04code\x18\x01 \x01(\rR\x04code\x12\x18\n" +
-	"\amessage\x18\x02 \x01(\tR\amessage\"\xa2\x02\n" +
+	"\amessage\x18\x02 \x01(\tR\amessage\"\xd6\x02\n" +
 	"\bSnapshot\x123\n" +
 	"\x06server\x18\x01 \x01(\v2\x1b.carrier.dev.sdk.GameServerR\x06server\x129\n" +
 	"\theartbeat\x18\x02 \x01(\v2\x1b.carrier.agent.v1.HeartbeatR\theartbeat\x12\x1a\n" +
@@ -683,7 +896,8 @@ const file_carrier_agent_v1_gateway_proto_rawDesc = "" +
 	"start_time\x18\x04 \x01(\x03R\tstartTime\x12\x1a\n" +
 	"\bupdating\x18\x05 \x01(\bR\bupdating\x125\n" +
 	"\bwebhooks\x18\x06 \x03(\v2\x19.carrier.agent.v1.WebhookR\bwebhooks\x12\x18\n" +
-	"\aupdated\x18\a \x01(\bR\aupdated\"h\n" +
+	"\aupdated\x18\a \x01(\bR\aupdated\x122\n" +
+	"\x06agones\x18\b \x01(\v2\x1a.agones.dev.sdk.GameServerR\x06agones\"h\n" +
 	"\tHeartbeat\x122\n" +
 	"\x15initial_delay_seconds\x18\x01 \x01(\x03R\x13initialDelaySeconds\x12'\n" +
 	"\x0ftimeout_seconds\x18\x02 \x01(\x03R\x0etimeoutSeconds\"\xc4\x01\n" +
@@ -710,37 +924,53 @@ func file_carrier_agent_v1_gateway_proto_rawDescGZIP() []byte {
 	return file_carrier_agent_v1_gateway_proto_rawDescData
 }
 
-var file_carrier_agent_v1_gateway_proto_msgTypes = make([]protoimpl.MessageInfo, 8)
+var file_carrier_agent_v1_gateway_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
 var file_carrier_agent_v1_gateway_proto_goTypes = []any{
-	(*ConnectRequest)(nil),   // 0: carrier.agent.v1.ConnectRequest
-	(*Shutdown)(nil),         // 1: carrier.agent.v1.Shutdown
-	(*HeartbeatMissed)(nil),  // 2: carrier.agent.v1.HeartbeatMissed
-	(*ConnectResponse)(nil),  // 3: carrier.agent.v1.ConnectResponse
-	(*Result)(nil),           // 4: carrier.agent.v1.Result
-	(*Snapshot)(nil),         // 5: carrier.agent.v1.Snapshot
-	(*Heartbeat)(nil),        // 6: carrier.agent.v1.Heartbeat
-	(*Webhook)(nil),          // 7: carrier.agent.v1.Webhook
-	(*sdkpb.KeyValue)(nil),   // 8: carrier.dev.sdk.KeyValue
-	(*sdkpb.GameServer)(nil), // 9: carrier.dev.sdk.GameServer
+	(*ConnectRequest)(nil),                 // 0: carrier.agent.v1.ConnectRequest
+	(*AgonesCall)(nil),                     // 1: carrier.agent.v1.AgonesCall
+	(*Shutdown)(nil),                       // 2: carrier.agent.v1.Shutdown
+	(*HeartbeatMissed)(nil),                // 3: carrier.agent.v1.HeartbeatMissed
+	(*ConnectResponse)(nil),                // 4: carrier.agent.v1.ConnectResponse
+	(*Result)(nil),                         // 5: carrier.agent.v1.Result
+	(*Snapshot)(nil),                       // 6: carrier.agent.v1.Snapshot
+	(*Heartbeat)(nil),                      // 7: carrier.agent.v1.Heartbeat
+	(*Webhook)(nil),                        // 8: carrier.agent.v1.Webhook
+	(*sdkpb.KeyValue)(nil),                 // 9: carrier.dev.sdk.KeyValue
+	(*sdkpb.Empty)(nil),                    // 10: carrier.dev.sdk.Empty
+	(*agonespb.Duration)(nil),              // 11: agones.dev.sdk.Duration
+	(*agonesbetapb.CounterUpdate)(nil),     // 12: agones.dev.sdk.beta.CounterUpdate
+	(*agonesbetapb.UpdateListRequest)(nil), // 13: agones.dev.sdk.beta.UpdateListRequest
+	(*agonesbetapb.ListValueRequest)(nil),  // 14: agones.dev.sdk.beta.ListValueRequest
+	(*sdkpb.GameServer)(nil),               // 15: carrier.dev.sdk.GameServer
+	(*agonespb.GameServer)(nil),            // 16: agones.dev.sdk.GameServer
 }
 var file_carrier_agent_v1_gateway_proto_depIdxs = []int32{
-	8,  // 0: carrier.agent.v1.ConnectRequest.label:type_name -> carrier.dev.sdk.KeyValue
-	8,  // 1: carrier.agent.v1.ConnectRequest.annotation:type_name -> carrier.dev.sdk.KeyValue
-	8,  // 2: carrier.agent.v1.ConnectRequest.condition:type_name -> carrier.dev.sdk.KeyValue
-	1,  // 3: carrier.agent.v1.ConnectRequest.shutdown:type_name -> carrier.agent.v1.Shutdown
-	2,  // 4: carrier.agent.v1.ConnectRequest.heartbeat_missed:type_name -> carrier.agent.v1.HeartbeatMissed
-	5,  // 5: carrier.agent.v1.ConnectResponse.snapshot:type_name -> carrier.agent.v1.Snapshot
-	4,  // 6: carrier.agent.v1.ConnectResponse.result:type_name -> carrier.agent.v1.Result
-	9,  // 7: carrier.agent.v1.Snapshot.server:type_name -> carrier.dev.sdk.GameServer
-	6,  // 8: carrier.agent.v1.Snapshot.heartbeat:type_name -> carrier.agent.v1.Heartbeat
-	7,  // 9: carrier.agent.v1.Snapshot.webhooks:type_name -> carrier.agent.v1.Webhook
-	0,  // 10: carrier.agent.v1.GatewayService.Connect:input_type -> carrier.agent.v1.ConnectRequest
-	3,  // 11: carrier.agent.v1.GatewayService.Connect:output_type -> carrier.agent.v1.ConnectResponse
-	11, // [11:12] is the sub-list for method output_type
-	10, // [10:11] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	9,  // 0: carrier.agent.v1.ConnectRequest.label:type_name -> carrier.dev.sdk.KeyValue
+	9,  // 1: carrier.agent.v1.ConnectRequest.annotation:type_name -> carrier.dev.sdk.KeyValue
+	9,  // 2: carrier.agent.v1.ConnectRequest.condition:type_name -> carrier.dev.sdk.KeyValue
+	2,  // 3: carrier.agent.v1.ConnectRequest.shutdown:type_name -> carrier.agent.v1.Shutdown
+	3,  // 4: carrier.agent.v1.ConnectRequest.heartbeat_missed:type_name -> carrier.agent.v1.HeartbeatMissed
+	1,  // 5: carrier.agent.v1.ConnectRequest.agones:type_name -> carrier.agent.v1.AgonesCall
+	10, // 6: carrier.agent.v1.AgonesCall.ready:type_name -> carrier.dev.sdk.Empty
+	10, // 7: carrier.agent.v1.AgonesCall.allocate:type_name -> carrier.dev.sdk.Empty
+	11, // 8: carrier.agent.v1.AgonesCall.reserve:type_name -> agones.dev.sdk.Duration
+	12, // 9: carrier.agent.v1.AgonesCall.update_counter:type_name -> agones.dev.sdk.beta.CounterUpdate
+	13, // 10: carrier.agent.v1.AgonesCall.update_list:type_name -> agones.dev.sdk.beta.UpdateListRequest
+	14, // 11: carrier.agent.v1.AgonesCall.add_list_value:type_name -> agones.dev.sdk.beta.ListValueRequest
+	14, // 12: carrier.agent.v1.AgonesCall.remove_list_value:type_name -> agones.dev.sdk.beta.ListValueRequest
+	6,  // 13: carrier.agent.v1.ConnectResponse.snapshot:type_name -> carrier.agent.v1.Snapshot
+	5,  // 14: carrier.agent.v1.ConnectResponse.result:type_name -> carrier.agent.v1.Result
+	15, // 15: carrier.agent.v1.Snapshot.server:type_name -> carrier.dev.sdk.GameServer
+	7,  // 16: carrier.agent.v1.Snapshot.heartbeat:type_name -> carrier.agent.v1.Heartbeat
+	8,  // 17: carrier.agent.v1.Snapshot.webhooks:type_name -> carrier.agent.v1.Webhook
+	16, // 18: carrier.agent.v1.Snapshot.agones:type_name -> agones.dev.sdk.GameServer
+	0,  // 19: carrier.agent.v1.GatewayService.Connect:input_type -> carrier.agent.v1.ConnectRequest
+	4,  // 20: carrier.agent.v1.GatewayService.Connect:output_type -> carrier.agent.v1.ConnectResponse
+	20, // [20:21] is the sub-list for method output_type
+	19, // [19:20] is the sub-list for method input_type
+	19, // [19:19] is the sub-list for extension type_name
+	19, // [19:19] is the sub-list for extension extendee
+	0,  // [0:19] is the sub-list for field type_name
 }
 
 func init() { file_carrier_agent_v1_gateway_proto_init() }
@@ -756,6 +986,16 @@ func file_carrier_agent_v1_gateway_proto_init() {
 		(*ConnectRequest_HeartbeatMissed)(nil),
 		(*ConnectRequest_Accept)(nil),
 		(*ConnectRequest_Release)(nil),
+		(*ConnectRequest_Agones)(nil),
+	}
+	file_carrier_agent_v1_gateway_proto_msgTypes[1].OneofWrappers = []any{
+		(*AgonesCall_Ready)(nil),
+		(*AgonesCall_Allocate)(nil),
+		(*AgonesCall_Reserve)(nil),
+		(*AgonesCall_UpdateCounter)(nil),
+		(*AgonesCall_UpdateList)(nil),
+		(*AgonesCall_AddListValue)(nil),
+		(*AgonesCall_RemoveListValue)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -763,7 +1003,7 @@ func file_carrier_agent_v1_gateway_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_carrier_agent_v1_gateway_proto_rawDesc), len(file_carrier_agent_v1_gateway_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   8,
+			NumMessages:   9,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

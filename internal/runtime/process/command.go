@@ -49,6 +49,9 @@ func (rec *record) command(job *supervisor.Job, ownDir string) error {
 	vars := map[string]string{
 		"CARRIER_SDK_GRPC_PORT": strconv.Itoa(rec.GRPCPort), "CARRIER_SDK_HTTP_PORT": strconv.Itoa(rec.HTTPPort), "CARRIER_IMAGE": container.Image,
 	}
+	if rec.Agones {
+		vars["AGONES_SDK_GRPC_PORT"], vars["AGONES_SDK_HTTP_PORT"] = strconv.Itoa(rec.AgonesGRPCPort), strconv.Itoa(rec.AgonesHTTPPort)
+	}
 	for _, v := range slices.Concat(rec.Env, container.Env) {
 		if v.ValueFrom == nil {
 			vars[v.Name] = expand(v.Value, vars)

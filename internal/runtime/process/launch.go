@@ -1,7 +1,6 @@
 package process
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -37,12 +36,18 @@ func (g *game) launch(resume bool) error {
 		Resume: resume, GraceSeconds: ptr.Deref(g.record.Spec.TerminationGracePeriodSeconds, defaultGraceSeconds),
 	}
 	rec := g.record
-	grpcSocket, grpcErr := listen(&rec.GRPCPort)
-	defer grpcSocket.Close()
-	httpSocket, httpErr := listen(&rec.HTTPPort)
-	defer httpSocket.Close()
-	if err := cmp.Or(grpcErr, httpErr); err != nil {
-		return err
+	sdkPorts := []*int{&rec.GRPCPort, &rec.HTTPPort}
+	if job.Agones = rec.Agones; job.Agones {
+		sdkPorts = append(sdkPorts, &rec.AgonesGRPCPort, &rec.AgonesHTTPPort)
+	}
+	var sockets []*os.File
+	for _, port := range sdkPorts {
+		socket, err := listen(port)
+		if err != nil {
+			return err
+		}
+		defer socket.Close()
+		sockets = append(sockets, socket)
 	}
 	if !resume {
 		if !rec.StartedAt.IsZero() {
@@ -58,7 +63,7 @@ func (g *game) launch(resume bool) error {
 		}
 	}
 
-	err := spawn(options.Agent, job, []*os.File{grpcSocket, httpSocket}, func(agent proc.ID) error {
+	err := spawn(options.Agent, job, sockets, func(agent proc.ID) error {
 		rec.Agent = agent
 		g.record = rec
 		return g.save()

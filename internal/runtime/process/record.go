@@ -33,6 +33,10 @@ type record struct {
 	GRPCPort int `json:"grpcPort"`
 	HTTPPort int `json:"httpPort"`
 
+	Agones         bool `json:"agones"`
+	AgonesGRPCPort int  `json:"agonesGRPCPort"`
+	AgonesHTTPPort int  `json:"agonesHTTPPort"`
+
 	Agent     proc.ID   `json:"agent"`
 	StartedAt time.Time `json:"startedAt"`
 	Restarts  int32     `json:"restarts"`
@@ -44,6 +48,7 @@ func (rec *record) chooseSDKPorts(gs *v1alpha1.GameServer) error {
 	grpcPort, grpcErr := runtime.AnnotatedPort(gs, lifecycle.GRPCPortAnnotation)
 	httpPort, httpErr := runtime.AnnotatedPort(gs, lifecycle.HTTPPortAnnotation)
 	rec.GRPCPort, rec.HTTPPort = int(grpcPort), int(httpPort)
+	rec.Agones = gs.Spec.SDK == v1alpha1.AgonesSDK
 	return errors.Join(grpcErr, httpErr)
 }
 

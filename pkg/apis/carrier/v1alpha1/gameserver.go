@@ -42,6 +42,8 @@ type GameServerList struct {
 }
 
 // GameServerSpec describes a game server.
+//
+// +kubebuilder:validation:XValidation:rule="!(has(self.counters) || has(self.lists)) || (has(self.sdk) && self.sdk == 'Agones')",message="counters and lists need sdk: Agones"
 type GameServerSpec struct {
 	// The ports that players dial.
 	// +nullable
@@ -99,8 +101,20 @@ type GameServerSpec struct {
 	// +kubebuilder:validation:Minimum=1
 	MaxLifetimeSeconds *int32 `json:"maxLifetimeSeconds,omitempty"`
 
-	// Fail a server whose game stops calling the SDK's health method. Absent: no heartbeat.
+	// Fail a server whose game stops calling the SDK's health method. Absent: no heartbeat,
+	// or with sdk Agones the default one.
 	Health *Health `json:"health,omitempty"`
+
+	// The SDK that the game was built for: Carrier or Agones. Unset: Carrier.
+	SDK SDK `json:"sdk,omitempty"`
+
+	// The counters of the Agones SDK, by name, with their initial values.
+	// +kubebuilder:validation:MaxProperties=1000
+	Counters map[string]Counter `json:"counters,omitempty"`
+
+	// The lists of the Agones SDK, by name, with their initial values.
+	// +kubebuilder:validation:MaxProperties=1000
+	Lists map[string]List `json:"lists,omitempty"`
 }
 
 // SchedulingStrategy says how servers are placed on nodes.

@@ -40,6 +40,14 @@ type GameServerStatus struct {
 	LoadBalancerStatus *LoadBalancerStatus `json:"loadBalancerStatus,omitempty"`
 	// The matches that hold its slots. Carrier does not stop a server that has one.
 	Allocations []Allocation `json:"allocations,omitempty"`
+	// Present while the game has reserved itself.
+	Reservation *Reservation `json:"reservation,omitempty"`
+	// The counters of the Agones SDK, as they are now.
+	// +kubebuilder:validation:MaxProperties=1000
+	Counters map[string]Counter `json:"counters,omitempty"`
+	// The lists of the Agones SDK, as they are now.
+	// +kubebuilder:validation:MaxProperties=1000
+	Lists map[string]List `json:"lists,omitempty"`
 	// When the game's process last started.
 	StartTime *metav1.Time `json:"startTime,omitempty"`
 	// When it first became ready since then. Unset: it has never been ready.

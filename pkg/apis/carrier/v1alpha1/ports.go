@@ -2,7 +2,7 @@ package v1alpha1
 
 // PortPolicy says how players reach a port.
 //
-// +kubebuilder:validation:Enum=Static;Dynamic;LoadBalancer
+// +kubebuilder:validation:Enum=Static;Dynamic;LoadBalancer;Passthrough;None
 type PortPolicy string
 
 // The port policies.
@@ -13,6 +13,10 @@ const (
 	Dynamic PortPolicy = "Dynamic"
 	// LoadBalancer leaves it to a load balancer. In standalone it acts as Dynamic.
 	LoadBalancer PortPolicy = "LoadBalancer"
+	// Passthrough is Dynamic with the game listening on the host port's own number.
+	Passthrough PortPolicy = "Passthrough"
+	// None opens no host port: players dial the Pod. In standalone it acts as Dynamic.
+	None PortPolicy = "None"
 )
 
 // Protocol is the transport of a port.
@@ -32,7 +36,9 @@ const (
 //
 // +kubebuilder:validation:XValidation:rule="!(has(self.containerPort) && has(self.containerPortRange))",message="give containerPort or containerPortRange, not both"
 // +kubebuilder:validation:XValidation:rule="!(has(self.hostPort) && has(self.hostPortRange))",message="give hostPort or hostPortRange, not both"
-// +kubebuilder:validation:XValidation:rule="has(self.containerPort) || has(self.containerPortRange) || has(self.hostPort) || has(self.hostPortRange) || (has(self.portPolicy) && self.portPolicy == 'Dynamic')",message="give containerPort or containerPortRange, or set portPolicy to Dynamic"
+// +kubebuilder:validation:XValidation:rule="has(self.containerPort) || has(self.containerPortRange) || has(self.hostPort) || has(self.hostPortRange) || (has(self.portPolicy) && self.portPolicy in ['Dynamic', 'Passthrough'])",message="give containerPort or containerPortRange, or set portPolicy to Dynamic"
+// +kubebuilder:validation:XValidation:rule="!has(self.portPolicy) || self.portPolicy != 'Passthrough' || !(has(self.containerPort) || has(self.containerPortRange) || has(self.hostPortRange))",message="portPolicy Passthrough picks one port for the host and the container: give no containerPort and no range"
+// +kubebuilder:validation:XValidation:rule="!has(self.portPolicy) || self.portPolicy != 'None' || !(has(self.hostPort) || has(self.hostPortRange))",message="portPolicy None has no hostPort or hostPortRange"
 // +kubebuilder:validation:XValidation:rule="!has(self.portPolicy) || self.portPolicy != 'Static' || has(self.hostPort) || has(self.hostPortRange)",message="portPolicy Static needs hostPort or hostPortRange"
 // +kubebuilder:validation:XValidation:rule="!(has(self.containerPort) && has(self.hostPortRange)) && !(has(self.containerPortRange) && has(self.hostPort))",message="hostPort goes with containerPort, and hostPortRange with containerPortRange"
 // +kubebuilder:validation:XValidation:rule="!has(self.containerPortRange) || !has(self.hostPortRange) || self.containerPortRange.maxPort - self.containerPortRange.minPort == self.hostPortRange.maxPort - self.hostPortRange.minPort",message="hostPortRange must hold as many ports as containerPortRange"
@@ -55,7 +61,7 @@ type GameServerPort struct {
 	HostPort *int32 `json:"hostPort,omitempty"`
 	// A range in place of hostPort.
 	HostPortRange *PortRange `json:"hostPortRange,omitempty"`
-	// Static, Dynamic or LoadBalancer. Unset: Static if a host port is given, else LoadBalancer.
+	// Static, Dynamic, Passthrough, LoadBalancer or None. Unset: Static if a host port is given, else LoadBalancer.
 	PortPolicy PortPolicy `json:"portPolicy,omitempty"`
 	// UDP, TCP, or TCPUDP for both.
 	// +kubebuilder:default=UDP

@@ -1,0 +1,87 @@
+package agones
+
+import (
+	"math"
+	"time"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/carrier-gs/carrier/internal/lifecycle"
+	"github.com/carrier-gs/carrier/internal/pb/agentpb"
+	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
+)
+
+// Apply makes a call's change to the server's status, or says why not.
+func Apply(gs *v1alpha1.GameServer, call *agentpb.AgonesCall, now time.Time) error {
+	gs.Status.Counters = current(gs.Spec.Counters, gs.Status.Counters)
+	gs.Status.Lists = current(gs.Spec.Lists, gs.Status.Lists)
+	switch c := call.GetCall().(type) {
+	case *agentpb.AgonesCall_Ready:
+		gs.Status.Allocations, gs.Status.Reservation = nil, nil
+		openGate(gs, now)
+		return nil
+	case *agentpb.AgonesCall_Allocate:
+		return allocate(gs, now)
+	case *agentpb.AgonesCall_Reserve:
+		return reserve(gs, c.Reserve.GetSeconds(), now)
+	case *agentpb.AgonesCall_UpdateCounter:
+		return updateCounter(gs.Status.Counters, c.UpdateCounter)
+	case *agentpb.AgonesCall_UpdateList:
+		return editList(gs.Status.Lists, c.UpdateList.GetList().GetName(), replace(c.UpdateList))
+	case *agentpb.AgonesCall_AddListValue:
+		return editList(gs.Status.Lists, c.AddListValue.GetName(), add(c.AddListValue.GetValue()))
+	case *agentpb.AgonesCall_RemoveListValue:
+		return editList(gs.Status.Lists, c.RemoveListValue.GetName(), remove(c.RemoveListValue.GetValue()))
+	default:
+		return status.Error(codes.Unimplemented, "this release of Carrier does not know that call")
+	}
+}
+
+// openGate is part of Allocate and Reserve too, which a game may call in place of Ready.
+func openGate(gs *v1alpha1.GameServer, now time.Time) {
+	lifecycle.SetCondition(gs, v1alpha1.GameServerCondition{
+		Type: lifecycle.AgonesGate, Status: v1alpha1.ConditionTrue, Reason: lifecycle.ReasonSetByGame,
+	}, now)
+}
+
+func allocate(gs *v1alpha1.GameServer, now time.Time) error {
+	if err := checkStaying(gs); err != nil {
+		return err
+	}
+	key, free := "self-"+gs.Name, int32(lifecycle.FreeSlots(gs))
+	if own := lifecycle.Allocation(gs, key); own != nil {
+		own.Slots += free
+	} else if free > 0 {
+		gs.Status.Allocations = append(gs.Status.Allocations, v1alpha1.Allocation{Key: key, Slots: free, Time: metav1.NewMicroTime(now), Accepted: true})
+	}
+	gs.Status.Reservation = nil
+	openGate(gs, now)
+	return nil
+}
+
+// reserve leaves allocations alone: one may have been made a moment before, with its players on their way.
+func reserve(gs *v1alpha1.GameServer, seconds int64, now time.Time) error {
+	if seconds < 0 || seconds > math.MaxInt32 {
+		return status.Errorf(codes.InvalidArgument, "a reservation lasts from 0 to %d seconds, not %d", math.MaxInt32, seconds)
+	}
+	if err := checkStaying(gs); err != nil {
+		return err
+	}
+	gs.Status.Reservation = &v1alpha1.Reservation{}
+	if seconds > 0 {
+		// Stored times are rounded down, and the game is owed the whole of its time.
+		gs.Status.Reservation.Until = new(lifecycle.Stamp(now.Add(lifecycle.Seconds(seconds + 1))))
+	}
+	openGate(gs, now)
+	return nil
+}
+
+// checkStaying refuses a protection that Carrier could no longer honour.
+func checkStaying(gs *v1alpha1.GameServer) error {
+	if lifecycle.Stopped(gs) || lifecycle.Stopping(gs) || lifecycle.Updating(gs) {
+		return status.Error(codes.FailedPrecondition, "this server is already being stopped or restarted")
+	}
+	return nil
+}

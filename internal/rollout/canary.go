@@ -16,7 +16,8 @@ func (p *planner) canary() {
 		p.resizeOld(rest, rest)
 		return
 	}
-	p.Max += target
+	// The target can be above the threshold, which alone is leave to go past the desired number.
+	p.Max += min(target, share(Threshold(p.Strategy), p.Desired, true))
 	p.resizeOld(rest, p.Desired-len(p.proven(p.kept(p.New))))
 }
 

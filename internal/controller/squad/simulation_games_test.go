@@ -1,0 +1,176 @@
+package squad
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/carrier-gs/carrier/internal/gstest"
+	"github.com/carrier-gs/carrier/internal/lifecycle"
+	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
+	"github.com/carrier-gs/carrier/pkg/util"
+)
+
+// game is one server: what is really so, what the API server holds, and what Carrier has seen of that.
+type game struct {
+	name, set string
+	truth
+	// Each is nil once the server has gone.
+	stored, cached *v1alpha1.GameServer
+}
+
+// truth is kept apart from the object, so that the referee needs none of the product's words.
+type truth struct {
+	running                                build
+	gated, open, wasOpen, done, ended      bool
+	players, allocated                     bool
+	draining, deleted, restarting, owedEnd bool
+}
+
+func (t *truth) idle() bool {
+	return t.open && !t.allocated && !t.draining && !t.done && !t.ended && !t.restarting
+}
+
+// inUse is a match that Carrier can know of. One that leaves the readiness gate True is not.
+func (t *truth) inUse() bool {
+	return !t.ended && (t.allocated || t.gated && t.wasOpen && !t.open && !t.done && !t.restarting)
+}
+
+// edit stores a new version. The Pod template is large and is left alone, so it is shared.
+func (g *game) edit(changes ...gstest.Option) {
+	gs := *g.stored
+	gs.Annotations, gs.Spec.Constraints = maps.Clone(gs.Annotations), slices.Clone(gs.Spec.Constraints)
+	gs.Status.Conditions = slices.Clone(gs.Status.Conditions)
+	for _, change := range changes {
+		change(&gs)
+	}
+	g.stored = &gs
+}
+
+func (g *game) delete(now time.Time) {
+	g.draining, g.deleted = true, true
+	g.edit(func(gs *v1alpha1.GameServer) { gs.DeletionTimestamp = new(metav1.NewTime(now)) })
+}
+
+func (g *game) takeOver(gs *v1alpha1.GameServer) {
+	g.stored, g.set = gs, gs.OwnerReferences[0].Name
+	g.draining = len(gs.Spec.Constraints) > 0
+	if g.restarting = gs.Annotations[util.GameServerInPlaceUpdatingAnnotation] == "true"; !g.restarting {
+		g.running = buildOf(&gs.Spec)
+	}
+}
+
+func (w *world) onAnyGame(act func(*game)) {
+	if len(w.games) > 0 {
+		act(w.games[w.r.IntN(len(w.games))])
+	}
+}
+
+// advance takes the next step of a game that is left alone, or of the runtime beneath it.
+func (w *world) advance(g *game) {
+	now := new(metav1.NewTime(w.now))
+	switch {
+	case g.stored == nil:
+	case g.deleted && lifecycle.Removable(g.stored):
+		w.logf("%s is gone", g.name)
+		w.judgeHarm(g)
+		g.stored, g.ended = nil, true
+	case g.ended:
+	case g.restarting:
+		w.logf("%s restarts", g.name)
+		w.judgeHarm(g)
+		g.truth = truth{running: buildOf(&g.stored.Spec), gated: g.gated, draining: g.draining, deleted: g.deleted}
+		g.edit(gstest.NeverReady, gstest.Annotation(util.GameServerInPlaceUpdatingAnnotation, "false"),
+			func(gs *v1alpha1.GameServer) { gs.Status.State, gs.Status.StartTime = v1alpha1.GameServerRunning, now })
+	case g.running.image == crashes, g.running.image == flickers && g.wasOpen:
+		w.end(g, gstest.Crashed)
+	case g.running.image == hangs:
+	case !g.wasOpen:
+		w.logf("%s is ready", g.name)
+		g.open, g.wasOpen = true, true
+		g.edit(gstest.Condition(gstest.ReadyGate, true), func(gs *v1alpha1.GameServer) {
+			gs.Status.State, gs.Status.StartTime, gs.Status.ReadyTime = v1alpha1.GameServerRunning, now, now
+		})
+	case !g.draining || g.players || g.done:
+	case g.gated:
+		w.retire(g)
+	case w.graceful:
+		w.end(g, gstest.Exited)
+	}
+}
+
+// disturb is something that players, an operator or bad luck do to a server.
+func (w *world) disturb(g *game) {
+	switch n := w.r.IntN(20); {
+	case g.stored == nil || g.ended:
+	case n == 0:
+		w.end(g, gstest.Crashed)
+	case n == 1:
+		w.disturbed("%s is drained by hand", g)
+		g.draining = true
+		g.edit(gstest.Drained(""))
+	case n == 2 && !g.deleted:
+		w.disturbed("%s is deleted by hand", g)
+		g.delete(w.now)
+	case n == 3:
+		w.disturbed("%s gets a deletion cost", g)
+		g.edit(gstest.Cost(pick(w, "-1", "0", "7", "nonsense")))
+	case g.players && n < 12:
+		w.endMatch(g)
+	case !g.players && g.idle():
+		w.beginMatch(g)
+	}
+}
+
+func (w *world) beginMatch(g *game) {
+	g.players = true
+	switch {
+	case !g.gated || w.oneIn(3):
+		w.disturbed("%s is allocated", g)
+		g.allocated = true
+		g.edit(gstest.Allocated)
+	case w.oneIn(2):
+		w.disturbed("%s is full, and closes its readiness gate", g)
+		g.open = false
+		g.edit(gstest.Condition(gstest.ReadyGate, false))
+	default:
+		w.logf("%s has players, whom only its deletable gate protects", g.name)
+	}
+}
+
+func (w *world) endMatch(g *game) {
+	if !g.players {
+		return
+	}
+	w.disturbed("%s ends its match", g)
+	g.players, g.allocated, g.open = false, false, true
+	g.edit(gstest.Condition(gstest.ReadyGate, true), func(gs *v1alpha1.GameServer) { gs.Status.Allocations = nil })
+	if w.oneIn(3) {
+		w.end(g, gstest.Exited)
+	} else if g.gated && w.oneIn(3) {
+		w.retire(g)
+	}
+}
+
+func (w *world) retire(g *game) {
+	w.leavePool("%s retires", g)
+	g.done = true
+	g.edit(gstest.Retired)
+}
+
+func (w *world) end(g *game, how gstest.Option) {
+	w.leavePool("%s ends", g)
+	g.ended, g.players = true, false
+	g.edit(how)
+}
+
+// leavePool excuses Carrier only if it could have been counting on the server.
+func (w *world) leavePool(event string, g *game) {
+	if g.idle() || g.inUse() {
+		w.disturbed(event, g)
+	} else {
+		w.logf(event, g.name)
+	}
+}

@@ -1,0 +1,167 @@
+package squad
+
+import (
+	"cmp"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"golang.org/x/sync/errgroup"
+)
+
+var (
+	onlySeed  = flag.Uint64("seed", 0, "simulate this one history, and print its events")
+	histories = flag.Uint64("histories", 10_000, "how many histories to simulate")
+)
+
+// TestSimulation runs the controllers' real decisions against a model of the API server, the games
+// and a user, in random order. A history follows from its seed alone.
+func TestSimulation(t *testing.T) {
+	if *onlySeed != 0 {
+		w := simulate(*onlySeed, true)
+		t.Log("\n" + strings.Join(w.events, "\n"))
+		if w.failure != "" {
+			t.Fatal(w.failure)
+		}
+		return
+	}
+	total := *histories
+	if testing.Short() {
+		total /= 10
+	}
+	var group errgroup.Group
+	var next, failures, creates, stops, takes, conflicts atomic.Uint64
+	for range 4 {
+		group.Go(func() error {
+			for seed := next.Add(1); seed <= total && failures.Load() < 5; seed = next.Add(1) {
+				w := simulate(seed, false)
+				if w.failure != "" {
+					failures.Add(1)
+					t.Errorf("seed %d: %s\nrerun: go test ./internal/controller/squad -run TestSimulation -seed %[1]d", seed, w.failure)
+				}
+				creates.Add(w.judged.creates)
+				stops.Add(w.judged.stops)
+				takes.Add(w.judged.takes)
+				conflicts.Add(w.conflicts)
+			}
+			return nil
+		})
+	}
+	_ = group.Wait() // Failures are reported as they are found.
+	t.Logf("judged %d creates, %d stops and %d takings from the idle pool; %d stale writes were refused",
+		creates.Load(), stops.Load(), takes.Load(), conflicts.Load())
+	if !t.Failed() && min(creates.Load(), stops.Load(), 4*takes.Load(), 4*conflicts.Load()) < total {
+		t.Error("the histories are too tame to show that the promises hold")
+	}
+}
+
+func simulate(seed uint64, verbose bool) (w *world) {
+	w = newWorld(rand.New(rand.NewPCG(seed, 0)), verbose)
+	defer func() {
+		if cause := recover(); cause != nil {
+			w.failf("panic: %v", cause)
+		}
+	}()
+	if w.oneIn(4) {
+		w.round()
+	} else {
+		w.settle()
+	}
+	// Rates differ between histories: some faults need a storm, and others a long calm.
+	user, games, rounds := 1+w.r.IntN(5), w.r.IntN(25), w.r.IntN(8)
+	w.changeTemplate()
+	for range 120 {
+		switch n := w.r.IntN(100); {
+		case w.failure != "":
+			return w
+		case n < user:
+			w.userActs()
+		case n < user+games:
+			w.onAnyGame(w.disturb)
+		case n < user+games+rounds:
+			w.round()
+		default:
+			w.machineryActs()
+		}
+		w.judge()
+	}
+	w.letRolloutFinish()
+	w.settle()
+	return w
+}
+
+// machineryActs takes one small step of Carrier, its watches, the clock or a game's own course.
+func (w *world) machineryActs() {
+	switch n := w.r.IntN(100); {
+	case n < 25:
+		w.stepSquad()
+	case n < 60:
+		w.stepSets()
+	case n < 80:
+		w.onAnyGame(w.advance)
+	case n < 86:
+		w.onAnyGame(func(g *game) { g.cached = g.stored })
+	case n < 92:
+		w.catchUp()
+	case n < 98:
+		w.tick(1 + w.r.IntN(4))
+	case n < 99:
+		w.logf("a write fails, and both passes are abandoned")
+		w.squadWrites, w.setWrites = nil, nil
+	default:
+		w.restartCarrier()
+	}
+}
+
+// round lets everything run once, with fresh caches, and reports whether Carrier wrote anything.
+func (w *world) round() (wrote bool) {
+	before := w.writes
+	w.flush(&w.squadWrites)
+	w.flush(&w.setWrites)
+	w.tick(3)
+	for _, g := range w.games {
+		w.advance(g)
+	}
+	w.catchUp()
+	w.judge()
+	w.planSquad()
+	w.flush(&w.squadWrites)
+	for _, i := range w.r.Perm(len(w.sets)) {
+		w.planSet(w.sets[i])
+		w.flush(&w.setWrites)
+	}
+	return w.writes != before
+}
+
+// settle ends every match, and requires that Carrier then reaches the spec and falls silent.
+func (w *world) settle() {
+	for range 100 {
+		for _, g := range w.games {
+			w.endMatch(g)
+		}
+		if wrote := w.round(); w.failure != "" || !wrote && w.unsettled() == "" {
+			return
+		}
+	}
+	w.failf("no convergence: %s", cmp.Or(w.unsettled(), "Carrier goes on writing"))
+}
+
+func (w *world) logf(format string, args ...any) {
+	if w.verbose {
+		w.events = append(w.events, w.now.Format("04:05 ")+fmt.Sprintf(format, args...))
+	}
+}
+
+func (w *world) failf(format string, args ...any) {
+	if w.failure == "" {
+		w.failure = fmt.Sprintf(format, args...)
+		w.logf("FAILED: %s", w.failure)
+		for _, g := range w.games {
+			w.logf("    %s in %s: %+v", g.name, g.set, g.truth)
+		}
+		w.verbose = false
+	}
+}

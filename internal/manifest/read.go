@@ -32,6 +32,17 @@ type Document struct {
 // Read returns the objects in the files, in order. A directory stands for its YAML and JSON
 // files, and "-" for stdin.
 func Read(paths []string, stdin io.Reader) ([]Document, error) {
+	documents, err := ReadAny(paths, stdin)
+	for _, d := range documents {
+		if d.GetName() == "" {
+			return nil, fmt.Errorf("%s: an object needs metadata.name, a string", d.Source)
+		}
+	}
+	return documents, err
+}
+
+// ReadAny is Read for objects that need not have a name.
+func ReadAny(paths []string, stdin io.Reader) ([]Document, error) {
 	var documents []Document
 	for _, path := range paths {
 		found, err := readPath(path, stdin)
@@ -57,7 +68,7 @@ func readPath(path string, stdin io.Reader) ([]Document, error) {
 				files = append(files, filepath.Join(path, entry.Name()))
 			}
 		}
-		return Read(files, stdin)
+		return ReadAny(files, stdin)
 	}
 	file, err := os.Open(path)
 	if err != nil {
@@ -145,8 +156,8 @@ func appendObjects(documents []Document, value any, source string) ([]Document, 
 		}
 		return documents, err
 	}
-	if object.GetAPIVersion() == "" || object.GetKind() == "" || object.GetName() == "" {
-		return nil, errors.New("an object needs apiVersion, kind and metadata.name, each a string")
+	if object.GetAPIVersion() == "" || object.GetKind() == "" {
+		return nil, errors.New("an object needs apiVersion and kind, each a string")
 	}
 	if text, err := json.Marshal(fields); err != nil || len(text) > jsonapi.MaxRequestBytes {
 		return nil, errors.Join(err, fmt.Errorf("%s %q is too large: the limit is 1 MiB an object", object.GetKind(), object.GetName()))

@@ -1,6 +1,6 @@
 VERSION ?= dev
 TOOLS := $(CURDIR)/.cache/tools
-GENERATED := internal/crds internal/pb pkg/apis
+GENERATED := charts/carrier/definitions internal/crds internal/pb pkg/apis
 
 # Static binaries run in an empty image, and one setting everywhere means one build cache.
 export CGO_ENABLED := 0
@@ -32,6 +32,7 @@ lint: $(TOOLS)/golangci-lint.stamp $(TOOLS)/buf.stamp
 generate: $(TOOLS)/controller-gen.stamp $(TOOLS)/buf.stamp $(TOOLS)/protoc-plugins.stamp
 	controller-gen object crd:generateEmbeddedObjectMeta=true paths=./pkg/apis/... output:crd:dir=internal/crds
 	go run ./hack/crds internal/crds
+	cp internal/crds/*.yaml charts/carrier/definitions/
 	buf generate
 
 # Each tool has a module of its own, which pins it and keeps it out of ours.

@@ -1,9 +1,14 @@
-# Container images, and the tests that need a Kubernetes cluster.
+# Container images, the plain manifest, and the tests that need a Kubernetes cluster.
 
-.PHONY: images kubernetes-tools test-kubernetes
+HELM ?= .cache/kubernetes/conda/bin/helm
+
+.PHONY: images manifest kubernetes-tools test-kubernetes
 
 images: build ## Write the container images to dist/ as tar files
 	go run ./hack/images -version '$(VERSION)' -from bin -to dist
+
+manifest: ## Render the chart, without its CRDs, to deploy/carrier.yaml
+	$(HELM) template carrier charts/carrier --namespace carrier-system --set crds.install=false >deploy/carrier.yaml
 
 kubernetes-tools: ## Get the programs that the Kubernetes tests run (Linux, as root)
 	hack/kubernetes-tools.sh

@@ -7,6 +7,7 @@ import (
 	"os"
 	"runtime/debug"
 
+	"github.com/carrier-gs/carrier/internal/agent/sidecar"
 	"github.com/carrier-gs/carrier/internal/agent/supervisor"
 )
 
@@ -14,10 +15,12 @@ func main() {
 	log.SetPrefix("carrier-agent: ")
 	// Left alone, the heap grows to 4 MiB before its first collection.
 	debug.SetGCPercent(25)
-	if len(os.Args) != 2 || os.Args[1] != "supervise" {
+
+	modes := map[string]func(context.Context) error{"supervise": supervisor.Run, "sidecar": sidecar.Run, "await": sidecar.Await}
+	if len(os.Args) != 2 || modes[os.Args[1]] == nil {
 		log.Fatal("Carrier starts this program beside each game; it is not run by hand")
 	}
-	if err := supervisor.Run(context.Background()); err != nil {
+	if err := modes[os.Args[1]](context.Background()); err != nil {
 		log.Fatal(err)
 	}
 }

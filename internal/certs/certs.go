@@ -56,6 +56,27 @@ func ParseAuthority(bundle []byte) (*Authority, error) {
 	return &Authority{CertPEM: encode("CERTIFICATE", pair.Certificate[0]), pair: pair}, nil
 }
 
+// Issue makes a certificate, with a new key, for a server that has these names or addresses.
+func (a *Authority) Issue(names []string, life time.Duration) (*tls.Certificate, error) {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
+		return nil, err
+	}
+	template := serving(names[0], time.Now().Add(life))
+	for _, name := range names[1:] {
+		if ip := net.ParseIP(name); ip != nil {
+			template.IPAddresses = append(template.IPAddresses, ip)
+		} else {
+			template.DNSNames = append(template.DNSNames, name)
+		}
+	}
+	cert, err := x509.CreateCertificate(rand.Reader, template, a.pair.Leaf, key.Public(), a.pair.PrivateKey)
+	if err != nil {
+		return nil, err
+	}
+	return &tls.Certificate{Certificate: [][]byte{cert}, PrivateKey: key}, nil
+}
+
 func serving(name string, until time.Time) *x509.Certificate {
 	return &x509.Certificate{
 		Subject: pkix.Name{CommonName: name}, DNSNames: []string{name},

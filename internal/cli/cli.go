@@ -34,7 +34,7 @@ func Main(ctx context.Context) int {
 	})
 	t.addFlags(root.PersistentFlags())
 	root.AddCommand(
-		upCommand(t), downCommand(t),
+		upCommand(t), downCommand(t), controllerCommand(t),
 		applyCommand(t), getCommand(t), scaleCommand(t), deleteCommand(t), logsCommand(t), rolloutCommand(t),
 		&cobra.Command{Use: "version", Short: "Print the version", Args: cobra.NoArgs, Run: func(cmd *cobra.Command, _ []string) {
 			fmt.Fprintln(cmd.OutOrStdout(), "carrier version", build.Version)

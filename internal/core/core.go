@@ -10,6 +10,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/keepalive"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	apiruntime "k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -17,6 +18,7 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/carrier-gs/carrier/internal/build"
+	"github.com/carrier-gs/carrier/internal/controller/cost"
 	"github.com/carrier-gs/carrier/internal/controller/gameserver"
 	"github.com/carrier-gs/carrier/internal/controller/gameserverset"
 	"github.com/carrier-gs/carrier/internal/controller/loop"
@@ -35,7 +37,7 @@ var UserAgent = "carrier-controller/" + build.Version
 // NewManager makes a manager that knows Carrier's kinds, and its stores.
 func NewManager(ctx context.Context, config *rest.Config, options manager.Options) (manager.Manager, *store.Fleet, error) {
 	options.Scheme = apiruntime.NewScheme()
-	if err := errors.Join(corev1.AddToScheme(options.Scheme), v1alpha1.AddToScheme(options.Scheme)); err != nil {
+	if err := errors.Join(corev1.AddToScheme(options.Scheme), policyv1.AddToScheme(options.Scheme), v1alpha1.AddToScheme(options.Scheme)); err != nil {
 		return nil, nil, err
 	}
 	options.Metrics = metricsserver.Options{BindAddress: "0"}
@@ -54,6 +56,7 @@ func NewManager(ctx context.Context, config *rest.Config, options manager.Option
 type Controllers struct {
 	Fleet   *store.Fleet
 	Runtime runtime.Runtime
+	Meter   runtime.Meter
 	Ports   *ports.Pool
 	Events  loop.Events
 	// Synced waits until the fleet and the runtime have loaded, and reports whether they have.
@@ -72,6 +75,7 @@ func (c Controllers) Add(mgr manager.Manager) error {
 	return errors.Join(
 		(&squad.Controller{Fleet: c.Fleet, Events: c.Events}).Add(mgr),
 		(&gameserverset.Controller{Fleet: c.Fleet, Ports: c.Ports, Events: c.Events, Closed: c.Closed}).Add(mgr),
+		(&cost.Controller{Fleet: c.Fleet, Meter: c.Meter, Events: c.Events}).Add(mgr),
 		(&gameserver.Controller{Fleet: c.Fleet, Runtime: c.Runtime, Ports: c.Ports, Events: c.Events, Synced: c.Synced, QuietGrace: c.QuietGrace}).Add(mgr),
 	)
 }

@@ -21,6 +21,9 @@ const (
 	HTTPPortAnnotation = carrier.GroupName + "/http-port"
 )
 
+// NetworkTypeService, as the value of NetworkTypeAnnotation, has Carrier make the load balancer.
+const NetworkTypeService = "service"
+
 // LoadBalancerGate is the readiness gate that a load balancer's controller sets.
 const LoadBalancerGate = "externalnetwork.ocgi.dev/lb-ready"
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/carrier-gs/carrier/internal/ports"
 	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
@@ -36,8 +37,8 @@ func GameEnv(gs *v1alpha1.GameServer, listen func(v1alpha1.GameServerPort) ports
 }
 
 // AnnotatedPort is the SDK port that an annotation asks for, or 0.
-func AnnotatedPort(gs *v1alpha1.GameServer, annotation string) (int32, error) {
-	text, ok := gs.Annotations[annotation]
+func AnnotatedPort(object metav1.Object, annotation string) (int32, error) {
+	text, ok := object.GetAnnotations()[annotation]
 	if !ok {
 		return 0, nil
 	}

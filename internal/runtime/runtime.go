@@ -88,3 +88,7 @@ type Drift struct {
 	// Restarting: the change has been made, and some container has yet to come back.
 	Restarting bool
 }
+
+// Meter measures the games of a Squad, by server name: cpu in millicores, memory in bytes, or any
+// other metric in whole units. It leaves out those for which it has no value.
+type Meter func(ctx context.Context, squad *v1alpha1.Squad, metric string) (map[string]int64, error)

@@ -93,7 +93,7 @@ func run(ctx context.Context, options Options, requests <-chan request, keys *cr
 	if err != nil {
 		return err
 	}
-	controllers := core.Controllers{Fleet: fleet, Runtime: games, Ports: pool, Events: logEvent, Synced: fleet.WaitForSync, Demand: &demand.Board{}, Closed: games.Closed}
+	controllers := core.Controllers{Fleet: fleet, Runtime: games, Meter: games.Meter(fleet), Ports: pool, Events: logEvent, Synced: fleet.WaitForSync, Demand: &demand.Board{}, Closed: games.Closed}
 	if err := controllers.Add(mgr); err != nil {
 		return err
 	}

@@ -31,7 +31,7 @@ func Compare(from, to *v1alpha1.GameServerTemplateSpec) Change {
 	switch {
 	case !Equal(moved, to):
 		change.Obstacle = firstDifference("spec.template", fields(moved), fields(to))
-	case qosClass(&from.Spec.Template.Spec) != qosClass(&to.Spec.Template.Spec):
+	case QOSClass(&from.Spec.Template.Spec) != QOSClass(&to.Spec.Template.Spec):
 		change.Obstacle = pod + ".containers[].resources, which would change the Pod's QoS class"
 	}
 	return change
@@ -94,7 +94,8 @@ func RunsOnce(spec *corev1.PodSpec, c *corev1.Container) bool {
 		slices.ContainsFunc(spec.InitContainers, func(init corev1.Container) bool { return init.Name == c.Name })
 }
 
-func qosClass(spec *corev1.PodSpec) corev1.PodQOSClass {
+// QOSClass is the class that Kubernetes gives the Pod.
+func QOSClass(spec *corev1.PodSpec) corev1.PodQOSClass {
 	asks, exact := false, true
 	for _, c := range Containers(spec) {
 		for _, name := range Resizable {

@@ -3,6 +3,7 @@ package image
 import (
 	"archive/tar"
 	"bytes"
+	"encoding/pem"
 	"fmt"
 	"io"
 	"strings"
@@ -10,29 +11,46 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
+	"golang.org/x/crypto/x509roots/fallback/bundle"
 )
+
+const rootsFile = "etc/ssl/cert.pem"
 
 // epoch stands in for every timestamp, so that builds are reproducible.
 var epoch = time.Unix(0, 0).UTC()
 
-// newLayer makes the image's whole file system: the program, and a /tmp.
+// newLayer makes the image's whole file system: the program, a /tmp, and the public
+// certificate authorities, for webhooks over HTTPS.
 func newLayer(entrypoint string, program []byte) (v1.Layer, error) {
+	var roots []byte
+	for root := range bundle.Roots() {
+		// A file cannot say that a root is trusted only in part.
+		if root.Constraint == nil {
+			roots = append(roots, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: root.Certificate})...)
+		}
+	}
+	programFile := strings.TrimPrefix(entrypoint, "/")
+	contents := map[string][]byte{programFile: program, rootsFile: roots}
+
 	var archive bytes.Buffer
 	w := tar.NewWriter(&archive)
 	for _, header := range []*tar.Header{
+		{Typeflag: tar.TypeDir, Name: "etc/", Mode: 0o755},
+		{Typeflag: tar.TypeDir, Name: "etc/ssl/", Mode: 0o755},
+		{Typeflag: tar.TypeReg, Name: rootsFile, Mode: 0o644},
 		{Typeflag: tar.TypeDir, Name: "tmp/", Mode: 0o1777},
 		{Typeflag: tar.TypeDir, Name: "usr/", Mode: 0o755},
 		{Typeflag: tar.TypeDir, Name: "usr/local/", Mode: 0o755},
 		{Typeflag: tar.TypeDir, Name: "usr/local/bin/", Mode: 0o755},
-		{Typeflag: tar.TypeReg, Name: strings.TrimPrefix(entrypoint, "/"), Mode: 0o755, Size: int64(len(program))},
+		{Typeflag: tar.TypeReg, Name: programFile, Mode: 0o755},
 	} {
-		header.ModTime = epoch
+		header.ModTime, header.Size = epoch, int64(len(contents[header.Name]))
 		if err := w.WriteHeader(header); err != nil {
 			return nil, fmt.Errorf("adding %s: %w", header.Name, err)
 		}
-	}
-	if _, err := w.Write(program); err != nil {
-		return nil, fmt.Errorf("adding the program: %w", err)
+		if _, err := w.Write(contents[header.Name]); err != nil {
+			return nil, fmt.Errorf("adding %s: %w", header.Name, err)
+		}
 	}
 	if err := w.Close(); err != nil {
 		return nil, fmt.Errorf("ending the archive: %w", err)

@@ -134,6 +134,7 @@ func nextDeadline(gs *v1alpha1.GameServer, f facts) time.Duration {
 		until(lifecycle.Expiry(gs)),
 		until(lifecycle.ReservationDeadline(gs)),
 		until(startupDeadline(gs, f)),
+		until(nextClaimDeadline(gs, f)),
 		until(f.QuietSince.Add(f.quietGrace), !f.QuietSince.IsZero()),
 	)
 }

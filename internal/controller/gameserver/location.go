@@ -1,6 +1,7 @@
 package gameserver
 
 import (
+	"github.com/carrier-gs/carrier/internal/lifecycle"
 	"github.com/carrier-gs/carrier/internal/ports"
 	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
 )
@@ -29,6 +30,10 @@ func observeLocation(gs *v1alpha1.GameServer, f facts) {
 			onHost = append(onHost, ports.Mapping(port, ports.Host(port)))
 		}
 		status.Ports = append(status.Ports, v1alpha1.StatusPort{Name: port.Name, Port: dial, Protocol: port.Protocol})
+	}
+	// No Service is made for host ports, which are all that standalone has, so there is none to wait for.
+	if !balanced && gs.Annotations[lifecycle.NetworkTypeAnnotation] == lifecycle.NetworkTypeService {
+		lifecycle.SetCondition(gs, v1alpha1.GameServerCondition{Type: lifecycle.LoadBalancerGate, Status: v1alpha1.ConditionTrue}, f.now)
 	}
 	// With a load balancer, this field belongs to its controller.
 	if !balanced && len(onHost) > 0 {

@@ -11,7 +11,7 @@ import (
 	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
 )
 
-// reconnectGrace lets an agent deliver a ready call that it held while Carrier was away.
+// reconnectGrace lets an agent deliver a call that it held while Carrier was away.
 const reconnectGrace = 5 * time.Second
 
 // started reports whether the status shows that the game's process has run.
@@ -46,6 +46,7 @@ func observe(gs *v1alpha1.GameServer, f facts) {
 		lifecycle.ExpireReservation(gs, f.now)
 		observeRestart(gs, f)
 		observeHealth(gs, f)
+		releaseLapsedClaims(gs, f)
 		if gs.Status.State != v1alpha1.GameServerStarting {
 			observeLocation(gs, f)
 		}
@@ -111,11 +112,16 @@ func startupDeadline(gs *v1alpha1.GameServer, f facts) (time.Time, bool) {
 	if gs.Spec.StartupTimeoutSeconds == nil || f.StartedAt.IsZero() || lifecycle.HasBeenReady(gs) || lifecycle.Updating(gs) {
 		return time.Time{}, false
 	}
-	deadline := f.StartedAt.Add(lifecycle.Seconds(*gs.Spec.StartupTimeoutSeconds))
-	if earliest := f.controllerBegan.Add(reconnectGrace); f.StartedAt.Before(f.controllerBegan) && deadline.Before(earliest) {
-		return earliest, true
+	return f.afterReconnect(f.StartedAt, lifecycle.Seconds(*gs.Spec.StartupTimeoutSeconds)), true
+}
+
+// afterReconnect is when a wait for the game runs out. One that began before this controller did lasts until agents are back.
+func (f facts) afterReconnect(began time.Time, timeout time.Duration) time.Time {
+	deadline := began.Add(timeout)
+	if earliest := f.controllerBegan.Add(reconnectGrace); began.Before(f.controllerBegan) && deadline.Before(earliest) {
+		return earliest
 	}
-	return deadline, true
+	return deadline
 }
 
 func startupFailure(gs *v1alpha1.GameServer) string {

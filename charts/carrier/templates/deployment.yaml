@@ -1,0 +1,89 @@
+{{- if gt (int .Values.ports.min) (int .Values.ports.max) }}
+{{- fail "ports.min must not be above ports.max" }}
+{{- end }}
+{{- $agent := .Values.agent }}
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  {{- include "carrier.metadata" . | nindent 2 }}
+spec:
+  replicas: {{ .Values.replicas }}
+  selector:
+    matchLabels:
+      {{- include "carrier.selector" . | nindent 6 }}
+  strategy:
+    rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
+  template:
+    metadata:
+      labels:
+        {{- include "carrier.labels" . | nindent 8 }}
+      annotations: {{ toJson .Values.podAnnotations }}
+    spec:
+      serviceAccountName: carrier
+      priorityClassName: {{ .Values.priorityClassName | quote }}
+      imagePullSecrets: {{ toJson .Values.imagePullSecrets }}
+      nodeSelector: {{ toJson .Values.nodeSelector }}
+      tolerations: {{ toJson .Values.tolerations }}
+      affinity: {{ toJson .Values.affinity }}
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              {{- include "carrier.selector" . | nindent 14 }}
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile: {type: RuntimeDefault}
+      containers:
+        - name: carrier
+          image: {{ printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
+          imagePullPolicy: {{ .Values.image.pullPolicy }}
+          args:
+            - controller
+            - --advertise-host=$(POD_IP)
+            - --min-port={{ .Values.ports.min }}
+            - --max-port={{ .Values.ports.max }}
+            - --quiet-node-grace={{ .Values.quietNodeGrace }}
+            - {{ printf "--agent-image=%s:%s" $agent.image.repository ($agent.image.tag | default .Chart.AppVersion) | quote }}
+            - --agent-image-pull-policy={{ $agent.image.pullPolicy }}
+            - {{ printf "--agent-requests=cpu=%v,memory=%v" $agent.requests.cpu $agent.requests.memory | quote }}
+            - {{ printf "--agent-limits=cpu=%v,memory=%v" $agent.limits.cpu $agent.limits.memory | quote }}
+            - {{ printf "--pod-scheduling-config=%s" (toJson .Values.podSchedulingConfig) | quote }}
+            {{- range .Values.tlsNames }}
+            - {{ printf "--tls-name=%s" . | quote }}
+            {{- end }}
+            {{- range .Values.extraArgs }}
+            - {{ quote . }}
+            {{- end }}
+          env:
+            - name: POD_IP
+              valueFrom: {fieldRef: {fieldPath: status.podIP}}
+          ports:
+            - {name: https, containerPort: 7070}
+            - {name: health, containerPort: 7071}
+          readinessProbe:
+            httpGet: {path: /readyz, port: health}
+            periodSeconds: 2
+            timeoutSeconds: 5
+          livenessProbe:
+            httpGet: {path: /healthz, port: health}
+            timeoutSeconds: 5
+            failureThreshold: 6
+          resources: {{ toJson .Values.resources }}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          terminationMessagePolicy: FallbackToLogsOnError
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  {{- include "carrier.metadata" . | nindent 2 }}
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      {{- include "carrier.selector" . | nindent 6 }}

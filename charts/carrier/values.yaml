@@ -1,0 +1,50 @@
+image:
+  repository: carrier
+  tag: "" # Empty: the chart's appVersion.
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# The sidecar of new game Pods. A change restarts no game.
+agent:
+  image:
+    repository: carrier-agent
+    tag: ""
+    pullPolicy: IfNotPresent
+  requests: {cpu: 10m, memory: 16Mi}
+  # The CPU limit applies only where the game has one. A Guaranteed Pod requests these too.
+  limits: {cpu: 100m, memory: 64Mi}
+
+# Added to every game Pod, for example
+#   tolerations: [{key: games, operator: Exists, effect: NoSchedule}]
+podSchedulingConfig:
+  tolerations: []
+
+# The host ports of portPolicy Dynamic. Open them in the nodes' firewall.
+ports:
+  min: 10000
+  max: 20000
+
+# How long a node may be quiet before its unallocated servers are replaced.
+quietNodeGrace: 1m
+
+service:
+  type: ClusterIP
+  port: 7070
+  annotations: {}
+# Further names or addresses by which clients reach the Service.
+tlsNames: []
+
+crds:
+  # They are kept on uninstall, since deleting them would delete every game.
+  install: true
+
+# The rest is for Carrier's own Pods.
+replicas: 2
+resources:
+  requests: {cpu: 100m, memory: 128Mi}
+priorityClassName: ""
+nodeSelector: {}
+tolerations: []
+affinity: {}
+podAnnotations: {}
+extraArgs: []

@@ -1,0 +1,86 @@
+// Package balancer gives a LoadBalancer Service to each server that asks for one.
+package balancer
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/carrier-gs/carrier/internal/controller/loop"
+	"github.com/carrier-gs/carrier/internal/lifecycle"
+	"github.com/carrier-gs/carrier/internal/store"
+	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
+)
+
+const retryRefused = 10 * time.Second
+
+type controller struct {
+	fleet    *store.Fleet
+	services *store.Store[*corev1.Service]
+}
+
+// Add has the manager run the controller. Kubernetes deletes a Service with its server.
+func Add(ctx context.Context, mgr manager.Manager, fleet *store.Fleet) error {
+	services, err := store.New(ctx, mgr, "services", func() *corev1.Service { return &corev1.Service{} }, store.NoIndex)
+	if err != nil {
+		return err
+	}
+	c := &controller{fleet: fleet, services: services}
+	synced := func(ctx context.Context) bool { return fleet.WaitForSync(ctx) && services.WaitForSync(ctx) }
+	return loop.Loop{Name: "balancer", Workers: 4, Synced: synced, Subscribe: c.subscribe, Reconcile: c.reconcile}.Add(mgr)
+}
+
+func (c *controller) subscribe(wake loop.Wake) {
+	c.fleet.Servers.Subscribe(func(_, after *v1alpha1.GameServer) {
+		if after != nil && wantsService(after) {
+			wake(client.ObjectKeyFromObject(after), 0)
+		}
+	})
+	loop.OnChange(c.services, func(service *corev1.Service) {
+		// A refused create comes and goes as a pending Service, and must not bring on its own retry.
+		if server, _, ok := loop.Owner(service, "GameServer"); ok && !store.Pending(service) {
+			wake(server, 0)
+		}
+	})
+}
+
+func (c *controller) reconcile(ctx context.Context, key types.NamespacedName) (time.Duration, error) {
+	gs, ok := c.fleet.Servers.Get(key)
+	if !ok || store.Pending(gs) || !wantsService(gs) || lifecycle.Stopped(gs) || lifecycle.Stopping(gs) {
+		return 0, nil
+	}
+	service, refusal := c.serviceOf(ctx, gs)
+	now := time.Now()
+	_, err := c.fleet.Servers.PatchStatus(ctx, gs, func(gs *v1alpha1.GameServer) {
+		lifecycle.NoteReady(gs, now)
+		report(gs, service, refusal, now)
+		lifecycle.NoteReady(gs, now)
+	})
+	if refusal != nil && err == nil {
+		return retryRefused, nil
+	}
+	return 0, err
+}
+
+// serviceOf returns the server's Service, which it makes if it must.
+func (c *controller) serviceOf(ctx context.Context, gs *v1alpha1.GameServer) (*corev1.Service, error) {
+	key := types.NamespacedName{Namespace: gs.Namespace, Name: serviceName(gs)}
+	service, ok := c.services.Get(key)
+	var err error
+	if !ok {
+		if service, err = c.services.Create(ctx, newService(gs)); apierrors.IsAlreadyExists(err) {
+			service, err = c.services.Fetch(ctx, key)
+		}
+	}
+	if err == nil && !metav1.IsControlledBy(service, gs) {
+		return nil, fmt.Errorf("there is already a Service named %s, which is not this server's", key.Name)
+	}
+	return service, err
+}

@@ -1,0 +1,92 @@
+// Package cost fills the deletion costs of a Squad's servers from a metric. It works beside the
+// controllers that scale, so a metrics API that is slow or missing never holds them up.
+package cost
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/carrier-gs/carrier/internal/controller/loop"
+	"github.com/carrier-gs/carrier/internal/lifecycle"
+	"github.com/carrier-gs/carrier/internal/runtime"
+	"github.com/carrier-gs/carrier/internal/store"
+	"github.com/carrier-gs/carrier/pkg/apis/carrier"
+	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
+	"github.com/carrier-gs/carrier/pkg/util"
+)
+
+// UpdateTimeAnnotation says when a metric last set a server's cost.
+const UpdateTimeAnnotation = carrier.GroupName + "/deletion-cost-update-time"
+
+const period = 5 * time.Second
+
+// Controller reconciles the Squads that name a metric.
+type Controller struct {
+	Fleet  *store.Fleet
+	Meter  runtime.Meter
+	Events loop.Events
+
+	// warned holds the metric that each Squad has been told it cannot have.
+	warned loop.Memory[string]
+}
+
+// Add has the manager run the controller.
+func (c *Controller) Add(mgr manager.Manager) error {
+	return loop.Loop{Name: "cost", Workers: 4, Synced: c.Fleet.WaitForSync, Subscribe: c.subscribe, Reconcile: c.reconcile}.Add(mgr)
+}
+
+func metricOf(squad *v1alpha1.Squad) string {
+	if squad == nil {
+		return ""
+	}
+	return squad.Annotations[util.GameServerDeletionMetrics]
+}
+
+func (c *Controller) subscribe(wake loop.Wake) {
+	c.Fleet.Squads.Subscribe(func(before, after *v1alpha1.Squad) {
+		if metricOf(after) != "" && metricOf(after) != metricOf(before) {
+			wake(client.ObjectKeyFromObject(after), 0)
+		}
+	})
+}
+
+func (c *Controller) reconcile(ctx context.Context, key types.NamespacedName) (time.Duration, error) {
+	squad, _ := c.Fleet.Squads.Get(key)
+	metric := metricOf(squad)
+	if metric == "" {
+		c.warned.Forget(key)
+		return 0, nil
+	}
+	measuring, cancel := context.WithTimeout(ctx, 2*period)
+	defer cancel()
+	values, err := c.Meter(measuring, squad, metric)
+	warned := c.warned.Of(key, squad.UID)
+	if err != nil {
+		if *warned != metric {
+			*warned = metric
+			c.Events(squad, corev1.EventTypeWarning, "MetricUnavailable", fmt.Sprintf("deletion costs stay as they are, because the metric %.80q cannot be read: %v", metric, err))
+		}
+		return period, nil
+	}
+	*warned = ""
+
+	var due []*v1alpha1.GameServer
+	for _, set := range c.Fleet.Sets.List(store.OwnedBy(squad.UID)) {
+		due = append(due, misranked(lifecycle.Staying(c.Fleet.ServersOf(set), false), values, noiseOf(metric))...)
+	}
+	return period, loop.Each(due, func(gs *v1alpha1.GameServer) error {
+		_, err := c.Fleet.Servers.Patch(ctx, gs, func(gs *v1alpha1.GameServer) {
+			metav1.SetMetaDataAnnotation(&gs.ObjectMeta, util.GameServerDeletionCost, strconv.FormatInt(values[gs.Name], 10))
+			metav1.SetMetaDataAnnotation(&gs.ObjectMeta, UpdateTimeAnnotation, time.Now().UTC().Format(time.RFC3339))
+		})
+		return err
+	})
+}

@@ -1,0 +1,70 @@
+package kube
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"github.com/soheilhy/cmux"
+	"google.golang.org/grpc"
+
+	"github.com/carrier-gs/carrier/internal/core"
+	"github.com/carrier-gs/carrier/internal/jsonapi"
+)
+
+// door is a replica's two addresses. Register services and routes before open.
+type door struct {
+	grpc *grpc.Server
+	// routes are served over TLS, and plainRoutes without.
+	routes, plainRoutes *http.ServeMux
+
+	secure      net.Listener
+	http, plain *http.Server
+	ready       atomic.Bool
+}
+
+func listen(ctx context.Context, options Options, id *identity) (*door, error) {
+	secure, err := new(net.ListenConfig).Listen(ctx, "tcp", options.Listen)
+	if err != nil {
+		return nil, fmt.Errorf("--listen: %w", err)
+	}
+	plain, err := new(net.ListenConfig).Listen(ctx, "tcp", options.HealthListen)
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("--health-listen: %w", err), secure.Close())
+	}
+	d := &door{grpc: core.NewGRPCServer(), routes: http.NewServeMux(), plainRoutes: http.NewServeMux()}
+	// Only gRPC clients insist on HTTP/2, so with this order of preference the protocol tells them apart.
+	d.secure = tls.NewListener(secure, &tls.Config{GetCertificate: id.certificate, NextProtos: []string{"http/1.1", "h2"}})
+	for _, routes := range []*http.ServeMux{d.routes, d.plainRoutes} {
+		routes.Handle("GET /healthz", jsonapi.Probe(func() bool { return true }))
+		routes.Handle("GET /readyz", jsonapi.Probe(d.ready.Load))
+	}
+	d.http = &http.Server{Handler: jsonapi.Guard(d.routes), ReadHeaderTimeout: time.Minute}
+	d.plain = &http.Server{Handler: d.plainRoutes, ReadHeaderTimeout: time.Minute}
+	go d.plain.Serve(plain) //nolint:errcheck // It returns only once the door is closed.
+	return d, nil
+}
+
+func (d *door) port() int { return d.secure.Addr().(*net.TCPAddr).Port }
+
+func (d *door) open() {
+	mux := cmux.New(d.secure)
+	mux.SetReadTimeout(time.Minute)
+	h2, h1 := mux.Match(cmux.HTTP2()), mux.Match(cmux.Any())
+	// These return only once the door is closed.
+	go d.grpc.Serve(h2) //nolint:errcheck // See above.
+	go d.http.Serve(h1) //nolint:errcheck // See above.
+	go mux.Serve()      //nolint:errcheck // See above.
+	d.ready.Store(true)
+}
+
+// close cuts every connection. Agents find another replica, and a matchmaker retries with its key.
+func (d *door) close() {
+	_ = errors.Join(d.secure.Close(), d.http.Close(), d.plain.Close()) // Carrier is exiting.
+	d.grpc.Stop()
+}

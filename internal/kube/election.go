@@ -1,0 +1,125 @@
+package kube
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"net"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/status"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/leaderelection/resourcelock"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/carrier-gs/carrier/internal/agent/sidecar"
+)
+
+const (
+	leaseDuration = 15 * time.Second
+	renewDeadline = 10 * time.Second
+	// The library both polls and renews at one period. A short one makes the hand-over quick, so
+	// renewals are held to their own, which must stay well under leaseDuration less renewDeadline.
+	pollPeriod  = 200 * time.Millisecond
+	renewPeriod = 2 * time.Second
+)
+
+// election is the Lease. A holder's identity starts with its address, so the others can forward to it.
+type election struct {
+	resourcelock.Interface
+	id      *identity
+	elected <-chan struct{}
+
+	mu      sync.Mutex
+	renewed time.Time
+	holder  string
+	// conn leads to the holder, and trusts roots.
+	conn  *grpc.ClientConn
+	roots *x509.CertPool
+}
+
+func newElection(config *rest.Config, options Options, port int, id *identity) (*election, error) {
+	self := net.JoinHostPort(options.AdvertiseHost, strconv.Itoa(port)) + "_" + rand.Text()[:8]
+	config = rest.CopyConfig(config)
+	config.QPS = -1
+	lock, err := resourcelock.NewFromKubeconfig(resourcelock.LeasesResourceLock, options.ElectionNamespace, options.ElectionName,
+		resourcelock.ResourceLockConfig{Identity: self}, config, renewDeadline)
+	return &election{Interface: lock, id: id}, err
+}
+
+func (e *election) apply(options manager.Options) manager.Options {
+	options.LeaderElection, options.LeaderElectionResourceLockInterface, options.LeaderElectionReleaseOnCancel = true, e, true
+	options.LeaseDuration, options.RenewDeadline, options.RetryPeriod = new(leaseDuration), new(renewDeadline), new(pollPeriod)
+	return options
+}
+
+// Get implements resourcelock.Interface.
+func (e *election) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []byte, error) {
+	record, raw, err := e.Interface.Get(ctx)
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if err == nil && record.HolderIdentity != e.holder {
+		e.holder = record.HolderIdentity
+		e.hangUp()
+	}
+	return record, raw, err
+}
+
+// Update implements resourcelock.Interface.
+func (e *election) Update(ctx context.Context, record resourcelock.LeaderElectionRecord) error {
+	e.mu.Lock()
+	recent := time.Since(e.renewed) < renewPeriod
+	e.mu.Unlock()
+	if recent && record.HolderIdentity == e.Identity() {
+		return nil
+	}
+	began := time.Now()
+	if err := e.Interface.Update(ctx, record); err != nil {
+		return err
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.renewed = began
+	return nil
+}
+
+// Leader returns a connection to the replica that leads, or nil if this one does. Do not close it.
+func (e *election) Leader(context.Context) (*grpc.ClientConn, error) {
+	select {
+	case <-e.elected:
+		return nil, nil
+	default:
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	address, _, _ := strings.Cut(e.holder, "_")
+	if address == "" || e.holder == e.Identity() {
+		return nil, status.Error(codes.Unavailable, "the replicas are choosing a leader: try again")
+	}
+	if roots := e.id.roots.Load(); !roots.Equal(e.roots) {
+		e.roots = roots
+		e.hangUp()
+	}
+	if e.conn != nil {
+		return e.conn, nil
+	}
+	var err error
+	e.conn, err = grpc.NewClient("passthrough:///"+address, grpc.WithNoProxy(),
+		grpc.WithTransportCredentials(credentials.NewTLS(&tls.Config{RootCAs: e.roots, ServerName: sidecar.ServerName})))
+	return e.conn, err
+}
+
+// hangUp needs e.mu.
+func (e *election) hangUp() {
+	if e.conn != nil {
+		_ = e.conn.Close() // Calls in flight fail, and their clients retry.
+		e.conn = nil
+	}
+}

@@ -1,0 +1,141 @@
+package kube
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
+	"log/slog"
+	"net"
+	"slices"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/carrier-gs/carrier/internal/agent/sidecar"
+	"github.com/carrier-gs/carrier/internal/certs"
+)
+
+const (
+	authorityKey = "authority.pem"
+	// PublishedKey holds the authority's certificate in the installation's ConfigMap, for clients.
+	PublishedKey = "ca.crt"
+
+	refreshPeriod = 10 * time.Second
+	// A replica signs itself a new certificate at every refresh. This outlasts a long outage of the API server.
+	certificateLife = 7 * 24 * time.Hour
+)
+
+// identity is where Carrier is found and how it proves who it is. The replicas share an authority,
+// which clients trust, so their own certificates can change at any time.
+type identity struct {
+	api     corev1client.CoreV1Interface
+	options Options
+	// direct tells game Pods.
+	direct func(directions string)
+
+	serving atomic.Pointer[tls.Certificate]
+	roots   atomic.Pointer[x509.CertPool]
+}
+
+func (id *identity) certificate(*tls.ClientHelloInfo) (*tls.Certificate, error) {
+	return id.serving.Load(), nil
+}
+
+// keepFresh follows a Service that was made anew, and replaces an authority that was deleted.
+func (id *identity) keepFresh(ctx context.Context) error {
+	wait.UntilWithContext(ctx, func(ctx context.Context) {
+		if err := id.refresh(ctx); err != nil && ctx.Err() == nil {
+			slog.Warn("keeping the present certificate", "error", err)
+		}
+	}, refreshPeriod)
+	return nil
+}
+
+func (id *identity) refresh(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	address, err := id.address(ctx)
+	if err != nil {
+		return err
+	}
+	authority, err := id.authority(ctx)
+	if err != nil {
+		return err
+	}
+	host, _, _ := net.SplitHostPort(address)
+	service := id.options.Name + "." + id.options.Namespace
+	names := []string{sidecar.ServerName, host, service, service + ".svc", service + ".svc.cluster.local", "localhost", "127.0.0.1"}
+	serving, err := authority.Issue(slices.Concat(names, id.options.TLSNames), certificateLife)
+	if err != nil {
+		return err
+	}
+	roots := x509.NewCertPool()
+	roots.AppendCertsFromPEM(authority.CertPEM)
+	id.serving.Store(serving)
+	id.roots.Store(roots)
+	id.direct(sidecar.Directions(address, authority.CertPEM))
+	return id.publish(ctx, string(authority.CertPEM))
+}
+
+// address is a number, because a Pod on the host's network, or in a cluster with no DNS, resolves no name.
+func (id *identity) address(ctx context.Context) (string, error) {
+	if id.options.GatewayAddress != "" {
+		return id.options.GatewayAddress, nil
+	}
+	service, err := id.api.Services(id.options.Namespace).Get(ctx, id.options.Name, metav1.GetOptions{})
+	if err != nil {
+		return "", fmt.Errorf("finding where agents connect, for want of --gateway-address: %w", err)
+	}
+	if net.ParseIP(service.Spec.ClusterIP) == nil {
+		return "", fmt.Errorf("the Service %s needs a cluster IP, for agents to connect to", service.Name)
+	}
+	return net.JoinHostPort(service.Spec.ClusterIP, strconv.Itoa(int(service.Spec.Ports[0].Port))), nil
+}
+
+func (id *identity) authority(ctx context.Context) (*certs.Authority, error) {
+	secrets, name := id.api.Secrets(id.options.Namespace), id.options.Name
+	secret, err := secrets.Get(ctx, name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		var bundle []byte
+		if bundle, err = certs.NewAuthority(sidecar.ServerName + "-authority"); err != nil {
+			return nil, err
+		}
+		secret = &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: name}, Data: map[string][]byte{authorityKey: bundle}}
+		if secret, err = secrets.Create(ctx, secret, metav1.CreateOptions{}); apierrors.IsAlreadyExists(err) {
+			secret, err = secrets.Get(ctx, name, metav1.GetOptions{}) // Another replica was first.
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("loading the certificate authority: %w", err)
+	}
+	authority, err := certs.ParseAuthority(secret.Data[authorityKey])
+	if err != nil {
+		return nil, fmt.Errorf("the Secret %s has no usable %s: delete it, and Carrier makes a new one: %w", name, authorityKey, err)
+	}
+	return authority, nil
+}
+
+func (id *identity) publish(ctx context.Context, certificate string) error {
+	configMaps := id.api.ConfigMaps(id.options.Namespace)
+	data := map[string]string{PublishedKey: certificate}
+	published, err := configMaps.Get(ctx, id.options.Name, metav1.GetOptions{})
+	switch {
+	case apierrors.IsNotFound(err):
+		_, err = configMaps.Create(ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: id.options.Name}, Data: data}, metav1.CreateOptions{})
+	case err == nil && published.Data[PublishedKey] != certificate:
+		published.Data = data
+		_, err = configMaps.Update(ctx, published, metav1.UpdateOptions{})
+	}
+	if client.IgnoreAlreadyExists(err) != nil && !apierrors.IsConflict(err) {
+		return fmt.Errorf("publishing the authority's certificate: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,115 @@
+// Package kube is Carrier on a Kubernetes cluster, with its games as Pods.
+package kube
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/carrier-gs/carrier/internal/controller/balancer"
+	"github.com/carrier-gs/carrier/internal/controller/loop"
+	"github.com/carrier-gs/carrier/internal/core"
+	"github.com/carrier-gs/carrier/internal/demand"
+	"github.com/carrier-gs/carrier/internal/gateway"
+	"github.com/carrier-gs/carrier/internal/pb/agentpb"
+	"github.com/carrier-gs/carrier/internal/ports"
+	"github.com/carrier-gs/carrier/internal/runtime/pod"
+)
+
+// Options configures one replica.
+type Options struct {
+	Config *rest.Config
+	// Namespace holds the installation's Service, Secret and ConfigMap, which are all called Name.
+	Namespace, Name string
+	// Listen takes gRPC and HTTP over TLS, and HealthListen plain HTTP.
+	Listen, HealthListen string
+	// AdvertiseHost is where other replicas reach this one.
+	AdvertiseHost string
+	// GatewayAddress is where agents connect. Empty means the Service's cluster IP.
+	GatewayAddress string
+	// TLSNames are further names or addresses for the certificate.
+	TLSNames []string
+
+	ElectionNamespace, ElectionName string
+
+	MinPort, MaxPort int32
+	// QuietGrace is how long a node may be quiet before its unallocated servers are replaced.
+	QuietGrace time.Duration
+	// Resync is how often every object is looked at again, or 0.
+	Resync time.Duration
+	Pods   pod.Options
+}
+
+// Run runs a replica until ctx ends, or it loses the lead.
+func Run(ctx context.Context, options Options) error {
+	pool, err := ports.NewPool(options.MinPort, options.MaxPort, nil)
+	if err != nil {
+		return err
+	}
+	config := rest.CopyConfig(options.Config)
+	config.UserAgent = core.UserAgent
+	clients, err := kubernetes.NewForConfig(config)
+	if err != nil {
+		return err
+	}
+	id := &identity{api: clients.CoreV1(), options: options}
+	door, err := listen(ctx, options, id)
+	if err != nil {
+		return err
+	}
+	defer door.close()
+	election, err := newElection(config, options, door.port(), id)
+	if err != nil {
+		return err
+	}
+
+	caches := pod.Caches()
+	caches[&corev1.Service{}] = cache.ByObject{Label: pod.GameLabels.AsSelector()}
+	mgr, fleet, err := core.NewManager(ctx, config, election.apply(manager.Options{Cache: cache.Options{ByObject: caches}}))
+	if err != nil {
+		return err
+	}
+	election.elected = mgr.Elected()
+	games, err := pod.New(ctx, mgr, options.Pods)
+	if err != nil {
+		return err
+	}
+	id.direct = games.Direct
+	if err := id.refresh(ctx); err != nil {
+		return err
+	}
+	synced := func(ctx context.Context) bool { return fleet.WaitForSync(ctx) && games.WaitForSync(ctx) }
+	controllers := core.Controllers{
+		Fleet: fleet, Runtime: games, Meter: pod.Meter(clients.Discovery().RESTClient()), Ports: pool, Events: events(mgr),
+		Synced: synced, QuietGrace: options.QuietGrace, Demand: &demand.Board{},
+	}
+	if err := errors.Join(controllers.Add(mgr), balancer.Add(ctx, mgr, fleet)); err != nil {
+		return err
+	}
+	agentpb.RegisterGatewayServiceServer(door.grpc, gateway.New(fleet, games.Authenticator(clients.AuthenticationV1().TokenReviews())))
+
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return mgr.Start(ctx) })
+	group.Go(func() error { return id.keepFresh(ctx) })
+	group.Go(func() error { return fleet.Resync(ctx, options.Resync) })
+	if synced(ctx) {
+		door.open()
+	}
+	return group.Wait()
+}
+
+func events(mgr manager.Manager) loop.Events {
+	recorder := mgr.GetEventRecorder("carrier")
+	return func(object client.Object, eventType, reason, message string) {
+		// The API server refuses a note of more than 1,024 bytes.
+		recorder.Eventf(object, nil, eventType, reason, reason, "%.900s", message)
+	}
+}

@@ -1,0 +1,102 @@
+package pod
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/carrier-gs/carrier/internal/runtime"
+	"github.com/carrier-gs/carrier/internal/scheduling"
+	"github.com/carrier-gs/carrier/internal/template"
+	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
+	"github.com/carrier-gs/carrier/pkg/util"
+)
+
+// revisionLabels follow the server when an update in place moves it to another set.
+var revisionLabels = []string{util.GameServerSetLabelKey, util.GameServerHash}
+
+// A node that goes quiet may still host matches, so Kubernetes must not give its Pods up.
+var outlastQuietNodes = &v1alpha1.PodSchedulingConfig{Tolerations: []v1alpha1.Toleration{
+	{Key: corev1.TaintNodeNotReady, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute},
+	{Key: corev1.TaintNodeUnreachable, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute},
+}}
+
+// build makes a server's Pod.
+func (r *Runtime) build(gs *v1alpha1.GameServer) (*corev1.Pod, error) {
+	t := gs.Spec.Template.DeepCopy()
+	pod := &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{
+			Name: gs.Name, Namespace: gs.Namespace, Finalizers: t.Finalizers,
+			Labels:      util.Merge(util.Merge(gs.Labels, t.Labels), ownLabels(gs)),
+			Annotations: util.Merge(gs.Annotations, t.Annotations),
+		},
+		Spec: t.Spec,
+	}
+	template.SetController(pod, gs, "GameServer")
+	delete(pod.Annotations, corev1.LastAppliedConfigAnnotation)
+
+	spec := &pod.Spec
+	dropLegacySidecar(spec)
+	pod.Annotations[appliedAnnotation] = recordOf(spec).String()
+	pod.Annotations[directionsAnnotation] = *r.directions.Load()
+	if spec.RestartPolicy == "" {
+		spec.RestartPolicy = corev1.RestartPolicyNever
+	}
+	if account := accountOf(spec); spec.AutomountServiceAccountToken == nil && (account == "" || account == legacyAccount) {
+		spec.AutomountServiceAccountToken = new(false)
+	}
+	spec.Tolerations = scheduling.Tolerations(spec.Tolerations, gs.Spec.PodSchedulingConfig, r.options.Scheduling, outlastQuietNodes)
+	place(spec, gs.Spec.Scheduling)
+	openPorts(spec, gs.Spec.Ports)
+
+	sdkEnv, err := r.sdkEnv(pod, gs)
+	if err != nil {
+		return nil, err
+	}
+	env := slices.Concat(sdkEnv, runtime.GameEnv(gs, listenOn(spec)))
+	for _, c := range template.Containers(spec) {
+		c.Env = slices.Concat(notIn(c.Env, env), c.Env)
+	}
+	r.options.Agent.addTo(spec, sdkEnv)
+	return pod, nil
+}
+
+// ownLabels are those that selectors rely on, so a template cannot override them.
+func ownLabels(gs *v1alpha1.GameServer) map[string]string {
+	own := util.Merge(only(gs.Labels, util.SquadNameLabelKey, util.GameServerSetLabelKey, util.GameServerHash), GameLabels)
+	own[util.GameServerPodLabelKey] = gs.Name
+	return own
+}
+
+// notIn leaves out the variables that a container sets itself. Kubernetes warns of one that is given twice.
+func notIn(own, env []corev1.EnvVar) []corev1.EnvVar {
+	return slices.DeleteFunc(slices.Clone(env), func(v corev1.EnvVar) bool {
+		return slices.ContainsFunc(own, func(o corev1.EnvVar) bool { return o.Name == v.Name })
+	})
+}
+
+// place asks the scheduler to pack game Pods onto nodes, or to spread them.
+func place(spec *corev1.PodSpec, strategy v1alpha1.SchedulingStrategy) {
+	if strategy == v1alpha1.DefaultScheduling {
+		return
+	}
+	if spec.Affinity == nil {
+		spec.Affinity = &corev1.Affinity{}
+	}
+	var terms *[]corev1.WeightedPodAffinityTerm
+	if a := spec.Affinity; strategy == v1alpha1.LeastAllocated {
+		if a.PodAntiAffinity == nil {
+			a.PodAntiAffinity = &corev1.PodAntiAffinity{}
+		}
+		terms = &a.PodAntiAffinity.PreferredDuringSchedulingIgnoredDuringExecution
+	} else {
+		if a.PodAffinity == nil {
+			a.PodAffinity = &corev1.PodAffinity{}
+		}
+		terms = &a.PodAffinity.PreferredDuringSchedulingIgnoredDuringExecution
+	}
+	*terms = append(*terms, corev1.WeightedPodAffinityTerm{Weight: 100, PodAffinityTerm: corev1.PodAffinityTerm{
+		TopologyKey: corev1.LabelHostname, LabelSelector: &metav1.LabelSelector{MatchLabels: GameLabels},
+	}})
+}

@@ -1,0 +1,119 @@
+package pod
+
+import (
+	"slices"
+	"unique"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/labels"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/carrier-gs/carrier/internal/store"
+	"github.com/carrier-gs/carrier/pkg/util"
+)
+
+// GameLabels are on every game Pod.
+var GameLabels = labels.Set{util.RoleLabelKey: util.GameServerLabelRoleValue}
+
+// Caches limits a manager's cache to game Pods, and to the fields that this package reads.
+func Caches() map[client.Object]cache.ByObject {
+	return map[client.Object]cache.ByObject{
+		&corev1.Pod{}:                   {Label: GameLabels.AsSelector(), Transform: transform(trimPod)},
+		&corev1.Node{}:                  {Transform: transform(trimNode)},
+		&policyv1.PodDisruptionBudget{}: {Field: fields.OneTermEqualSelector("metadata.name", budgetName)},
+	}
+}
+
+func transform[T any](trim func(T) T) func(any) (any, error) {
+	return func(object any) (any, error) {
+		if typed, ok := object.(T); ok {
+			return trim(typed), nil
+		}
+		return object, nil
+	}
+}
+
+func podKeys(pod *corev1.Pod) []string {
+	keys := []string{store.OnNode(pod.Spec.NodeName), inNamespace(pod.Namespace)}
+	if first := pod.Annotations[sdkPortsAnnotation]; first != "" {
+		keys = append(keys, withSDKPorts(first))
+	}
+	return keys
+}
+
+func inNamespace(name string) string { return "namespace:" + name }
+
+func trimPod(pod *corev1.Pod) *corev1.Pod {
+	return &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{
+			Name: pod.Name, Namespace: pod.Namespace, UID: pod.UID, ResourceVersion: pod.ResourceVersion, Generation: pod.Generation,
+			DeletionTimestamp: pod.DeletionTimestamp, OwnerReferences: pod.OwnerReferences,
+			Labels:      only(pod.Labels, revisionLabels...),
+			Annotations: only(pod.Annotations, directionsAnnotation, appliedAnnotation, sdkPortsAnnotation),
+		},
+		Spec: corev1.PodSpec{
+			NodeName: pod.Spec.NodeName, RestartPolicy: pod.Spec.RestartPolicy, Containers: withoutRecord(pod),
+		},
+		Status: corev1.PodStatus{
+			Phase: pod.Status.Phase, Reason: pod.Status.Reason, Message: pod.Status.Message,
+			PodIP: pod.Status.PodIP, HostIP: pod.Status.HostIP, ObservedGeneration: pod.Status.ObservedGeneration,
+			Conditions:            slices.Clone(slices.DeleteFunc(slices.Clone(pod.Status.Conditions), unremarkable)),
+			InitContainerStatuses: trimStatuses(pod.Status.InitContainerStatuses),
+			ContainerStatuses:     trimStatuses(pod.Status.ContainerStatuses),
+		},
+	}
+}
+
+// only shares the values between Pods, since those of a set have the same.
+func only(all map[string]string, keys ...string) map[string]string {
+	kept := map[string]string{}
+	for _, key := range keys {
+		if value, ok := all[key]; ok {
+			kept[key] = unique.Make(value).Value()
+		}
+	}
+	return kept
+}
+
+// withoutRecord keeps the containers of a Pod that OCGI Carrier made, which nothing else describes.
+func withoutRecord(pod *corev1.Pod) []corev1.Container {
+	if pod.Annotations[appliedAnnotation] != "" {
+		return nil
+	}
+	var kept []corev1.Container
+	for _, c := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
+		kept = append(kept, corev1.Container{Name: c.Name, Image: c.Image, Resources: c.Resources})
+	}
+	return kept
+}
+
+func unremarkable(c corev1.PodCondition) bool {
+	unscheduled := c.Type == corev1.PodScheduled && c.Status == corev1.ConditionFalse
+	return !unscheduled && c.Type != corev1.PodResizePending && c.Type != corev1.PodResizeInProgress
+}
+
+func trimStatuses(statuses []corev1.ContainerStatus) []corev1.ContainerStatus {
+	kept := make([]corev1.ContainerStatus, len(statuses))
+	for i, s := range statuses {
+		kept[i] = corev1.ContainerStatus{Name: s.Name, State: s.State, LastTerminationState: s.LastTerminationState, Ready: s.Ready, RestartCount: s.RestartCount}
+	}
+	return kept
+}
+
+func trimNode(node *corev1.Node) *corev1.Node {
+	trimmed := &corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{Name: node.Name, UID: node.UID, ResourceVersion: node.ResourceVersion},
+		Spec:       corev1.NodeSpec{Unschedulable: node.Spec.Unschedulable, Taints: node.Spec.Taints},
+		Status:     corev1.NodeStatus{Addresses: node.Status.Addresses},
+	}
+	for _, c := range node.Status.Conditions {
+		if c.Type == corev1.NodeReady {
+			trimmed.Status.Conditions = []corev1.NodeCondition{{Type: c.Type, Status: c.Status, LastTransitionTime: c.LastTransitionTime}}
+		}
+	}
+	return trimmed
+}

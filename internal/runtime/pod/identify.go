@@ -1,0 +1,66 @@
+package pod
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	authenticationv1 "k8s.io/api/authentication/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apiserver/pkg/authentication/serviceaccount"
+	authenticationclient "k8s.io/client-go/kubernetes/typed/authentication/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/carrier-gs/carrier/internal/controller/loop"
+	"github.com/carrier-gs/carrier/internal/gateway"
+)
+
+// parallelReviews keeps a fleet that reconnects all at once from crowding out the controllers' requests.
+const parallelReviews = 16
+
+// Authenticator knows an agent by the Pod that its token is bound to.
+func (r *Runtime) Authenticator(reviews authenticationclient.TokenReviewInterface) gateway.Authenticator {
+	turns := make(chan struct{}, parallelReviews)
+	return func(ctx context.Context, token string) (gateway.Identity, error) {
+		select {
+		case turns <- struct{}{}:
+			defer func() { <-turns }()
+		case <-ctx.Done():
+			return gateway.Identity{}, status.FromContextError(ctx.Err()).Err()
+		}
+		review, err := reviews.Create(ctx, &authenticationv1.TokenReview{
+			Spec: authenticationv1.TokenReviewSpec{Token: token, Audiences: []string{Audience}},
+		}, metav1.CreateOptions{})
+		if err != nil {
+			return gateway.Identity{}, status.Errorf(codes.Unavailable, "reviewing the token: %v", err)
+		}
+		return r.identify(ctx, review.Status)
+	}
+}
+
+func (r *Runtime) identify(ctx context.Context, review authenticationv1.TokenReviewStatus) (gateway.Identity, error) {
+	extra := func(key string) string { return strings.Join(review.User.Extra[key], ",") }
+	namespace, _, err := serviceaccount.SplitUsername(review.User.Username)
+	key, uid := types.NamespacedName{Namespace: namespace, Name: extra(serviceaccount.PodNameKey)}, types.UID(extra(serviceaccount.PodUIDKey))
+	if err != nil || !review.Authenticated || !slices.Contains(review.Audiences, Audience) || key.Name == "" {
+		return gateway.Identity{}, status.Error(codes.Unauthenticated, "this is not an agent's token")
+	}
+	pod, ok := r.pods.Get(key)
+	if !ok || pod.UID != uid {
+		// It is not put in the store: any Pod can ask for such a token.
+		pod = &corev1.Pod{}
+		if err := r.api.Get(ctx, key, pod); client.IgnoreNotFound(err) != nil {
+			return gateway.Identity{}, status.Error(codes.Unavailable, err.Error())
+		}
+	}
+	// Anybody who makes a Pod can name an owner, but only the game's own has the server's name.
+	server, serverUID, _ := loop.Owner(pod, "GameServer")
+	if pod.UID != uid || server != key {
+		return gateway.Identity{}, status.Errorf(codes.PermissionDenied, "the Pod %s is not a GameServer's", key)
+	}
+	return gateway.Identity{Key: key, UID: serverUID}, nil
+}

@@ -1,0 +1,123 @@
+// Package pod runs games as Pods, each with an agent as its sidecar.
+package pod
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/carrier-gs/carrier/internal/controller/loop"
+	"github.com/carrier-gs/carrier/internal/store"
+	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
+)
+
+// Options is what the installation adds to every game Pod.
+type Options struct {
+	Agent      Agent
+	Scheduling *v1alpha1.PodSchedulingConfig
+}
+
+// Runtime implements runtime.Runtime.
+type Runtime struct {
+	options Options
+	api     client.Reader
+	pods    *store.Store[*corev1.Pod]
+	nodes   *store.Store[*corev1.Node]
+	budgets *store.Store[*policyv1.PodDisruptionBudget]
+
+	sdkPorts   sdkPorts
+	directions atomic.Pointer[string]
+	wakePods   atomic.Pointer[loop.Wake]
+	// lostNode holds the UIDs of the Pods whose node was seen to be deleted. A node that is merely
+	// not in the store may be a new one that the watch has yet to show.
+	lostNode sync.Map
+}
+
+// New makes a runtime on a manager whose cache was given Caches. Call Direct before it starts.
+func New(ctx context.Context, mgr manager.Manager, options Options) (*Runtime, error) {
+	r := &Runtime{options: options, api: mgr.GetAPIReader()}
+	var podsErr, nodesErr, budgetsErr error
+	r.pods, podsErr = store.New(ctx, mgr, "pods", func() *corev1.Pod { return &corev1.Pod{} }, podKeys)
+	r.nodes, nodesErr = store.New(ctx, mgr, "nodes", func() *corev1.Node { return &corev1.Node{} }, store.NoIndex)
+	r.budgets, budgetsErr = store.New(ctx, mgr, "poddisruptionbudgets", func() *policyv1.PodDisruptionBudget { return &policyv1.PodDisruptionBudget{} }, store.NoIndex)
+	if err := errors.Join(podsErr, nodesErr, budgetsErr); err != nil {
+		return nil, err
+	}
+	r.trackLostNodes()
+	return r, errors.Join(
+		loop.Loop{Name: "budget", Workers: 1, Synced: r.WaitForSync, Subscribe: r.subscribeBudgets, Reconcile: r.reconcileBudget}.Add(mgr),
+		loop.Loop{Name: "directions", Workers: 4, Synced: r.WaitForSync, Subscribe: r.subscribeDirections, Reconcile: r.reconcileDirections}.Add(mgr),
+	)
+}
+
+// WaitForSync returns true once Pods, nodes and budgets have been listed, or false if ctx ends first.
+func (r *Runtime) WaitForSync(ctx context.Context) bool {
+	return r.pods.WaitForSync(ctx) && r.nodes.WaitForSync(ctx) && r.budgets.WaitForSync(ctx)
+}
+
+// Subscribe implements runtime.Runtime.
+func (r *Runtime) Subscribe(changed func(types.NamespacedName)) {
+	loop.OnChange(r.pods, func(pod *corev1.Pod) { changed(client.ObjectKeyFromObject(pod)) })
+	r.onNodeChange(func(name string, _ *corev1.Node) {
+		for _, pod := range r.pods.List(store.OnNode(name)) {
+			changed(client.ObjectKeyFromObject(pod))
+		}
+	})
+}
+
+// podOf returns the server's own Pod, and not another's of the same name.
+func (r *Runtime) podOf(gs *v1alpha1.GameServer) (*corev1.Pod, bool) {
+	pod, ok := r.pods.Get(client.ObjectKeyFromObject(gs))
+	return pod, ok && metav1.IsControlledBy(pod, gs)
+}
+
+// Start implements runtime.Runtime.
+func (r *Runtime) Start(ctx context.Context, gs *v1alpha1.GameServer) error {
+	if err := r.keepBudget(ctx, gs.Namespace); err != nil {
+		return fmt.Errorf("a game is not started where nothing protects it from eviction: %w", err)
+	}
+	pod, err := r.build(gs)
+	if err != nil {
+		return err
+	}
+	if err := r.dropLegacyAccount(ctx, pod); err != nil {
+		return err
+	}
+	if _, err = r.pods.Create(ctx, pod); !apierrors.IsAlreadyExists(err) {
+		if status, ok := errors.AsType[*apierrors.StatusError](err); ok {
+			return fmt.Errorf("its Pod was refused: %s", status.ErrStatus.Message)
+		}
+		return err
+	}
+	// An earlier leader may have made it, and the watch has yet to show that.
+	holder, err := r.pods.Fetch(ctx, client.ObjectKeyFromObject(gs))
+	if err == nil && !metav1.IsControlledBy(holder, gs) {
+		return fmt.Errorf("there is already a Pod named %s, which is not this server's", gs.Name)
+	}
+	return err
+}
+
+// Refresh implements runtime.Runtime.
+func (r *Runtime) Refresh(ctx context.Context, gs *v1alpha1.GameServer) error {
+	_, err := r.pods.Fetch(ctx, client.ObjectKeyFromObject(gs))
+	return client.IgnoreNotFound(err)
+}
+
+// Stop implements runtime.Runtime.
+func (r *Runtime) Stop(ctx context.Context, gs *v1alpha1.GameServer) error {
+	pod, ok := r.podOf(gs)
+	if !ok || store.Pending(pod) || pod.DeletionTimestamp != nil {
+		return nil
+	}
+	return r.pods.DeleteAnyVersion(ctx, pod)
+}

@@ -1,0 +1,151 @@
+package pod
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/carrier-gs/carrier/internal/lifecycle"
+	"github.com/carrier-gs/carrier/internal/runtime"
+	"github.com/carrier-gs/carrier/internal/store"
+	"github.com/carrier-gs/carrier/internal/template"
+	"github.com/carrier-gs/carrier/pkg/apis/carrier"
+	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
+	"github.com/carrier-gs/carrier/pkg/util"
+)
+
+// appliedAnnotation holds a Pod's record.
+const appliedAnnotation = carrier.GroupName + "/applied"
+
+// record is what Carrier last asked of each container, by name. The Pod itself cannot tell:
+// admission rewrites images and resources, and a kubelet reports whichever tag it knew first.
+type record map[string]applied
+
+type applied struct {
+	Image     string                      `json:"image"`
+	Resources corev1.ResourceRequirements `json:"resources,omitzero"`
+	// RestartsAfter is its restart count when its image was changed. A higher one shows the new image.
+	RestartsAfter *int32 `json:"restartsAfter,omitempty"`
+}
+
+func recordOf(spec *corev1.PodSpec) record {
+	rec := record{}
+	for _, c := range template.Containers(spec) {
+		rec[c.Name] = applied{Image: c.Image, Resources: c.Resources}
+	}
+	return rec
+}
+
+func readRecord(pod *corev1.Pod) record {
+	var rec record
+	if json.Unmarshal([]byte(pod.Annotations[appliedAnnotation]), &rec) != nil {
+		return recordOf(&pod.Spec)
+	}
+	return rec
+}
+
+func (rec record) String() string {
+	text, _ := json.Marshal(rec) // API types always encode.
+	return string(text)
+}
+
+// update is what an update in place has still to do to a Pod.
+type update struct {
+	runtime.Drift
+	// awaitsGame is true while the game's container has yet to start on its new image.
+	awaitsGame bool
+	// infeasible says why the node can never give the new resources, or is "".
+	infeasible string
+
+	next record
+	// images and resources are strategic merge patches of the Pod's spec.
+	images, resources map[string][]any
+}
+
+func compare(gs *v1alpha1.GameServer, pod *corev1.Pod) update {
+	if _, inPlace := gs.Annotations[util.GameServerInPlaceUpdatingAnnotation]; !inPlace || store.Pending(pod) {
+		return update{}
+	}
+	u := update{next: readRecord(pod), images: map[string][]any{}, resources: map[string][]any{}}
+	spec := &gs.Spec.Template.Spec
+	for list, containers := range map[string][]corev1.Container{"initContainers": spec.InitContainers, "containers": spec.Containers} {
+		for i := range containers {
+			u.compareContainer(list, spec, &containers[i], containerStatus(pod, containers[i].Name))
+		}
+	}
+	relabelled := !maps.Equal(only(gs.Labels, revisionLabels...), only(pod.Labels, revisionLabels...))
+	u.Outdated = relabelled || len(u.images) > 0 || len(u.resources) > 0
+
+	pending := podCondition(pod, corev1.PodResizePending)
+	if pending != nil && pending.Reason == corev1.PodReasonInfeasible && !u.Outdated {
+		u.infeasible = "its node cannot give it its new resources: " + pending.Message
+	}
+	// A resize may restart a container too, and the kubelet must have seen every change.
+	unseen := pod.Status.ObservedGeneration > 0 && pod.Status.ObservedGeneration < pod.Generation
+	resizing := pending != nil || podCondition(pod, corev1.PodResizeInProgress) != nil
+	u.Restarting = lifecycle.Updating(gs) && (u.Restarting || unseen || resizing)
+	return u
+}
+
+func (u *update) compareContainer(list string, spec *corev1.PodSpec, want *corev1.Container, status *corev1.ContainerStatus) {
+	have, ok := u.next[want.Name]
+	if !ok {
+		return
+	}
+	isGame, once := want.Name == util.GameServerContainerName, template.RunsOnce(spec, want)
+	if have.RestartsAfter != nil && status.RestartCount <= *have.RestartsAfter {
+		u.Restarting, u.awaitsGame = true, u.awaitsGame || isGame
+	}
+
+	moved := corev1.PodSpec{Containers: []corev1.Container{{
+		Name: want.Name, Image: have.Image, Resources: *have.Resources.DeepCopy(), ResizePolicy: want.ResizePolicy,
+	}}}
+	if template.CopyInPlace(&moved, spec) {
+		u.Restarts, u.RestartsGame = true, u.RestartsGame || isGame
+	}
+	if resources := moved.Containers[0].Resources; !once && !equality.Semantic.DeepEqual(resources, have.Resources) {
+		have.Resources = resources
+		u.resources[list] = append(u.resources[list], map[string]any{"name": want.Name, "resources": resources})
+	}
+	if have.Image != want.Image {
+		have.Image, have.RestartsAfter = want.Image, nil
+		hasRun := status.State.Running != nil || status.State.Terminated != nil || status.LastTerminationState.Terminated != nil
+		if hasRun && !once {
+			have.RestartsAfter = &status.RestartCount
+		}
+		u.images[list] = append(u.images[list], map[string]any{"name": want.Name, "image": want.Image})
+	}
+	u.next[want.Name] = have
+}
+
+// Update implements runtime.Runtime. Only a resize can be refused, so it goes first, and a refusal changes nothing.
+func (r *Runtime) Update(ctx context.Context, gs *v1alpha1.GameServer) error {
+	pod, ok := r.podOf(gs)
+	if !ok {
+		return nil
+	}
+	u := compare(gs, pod)
+	if !u.Outdated {
+		return nil
+	}
+	var err error
+	if len(u.resources) > 0 {
+		if pod, err = r.pods.Send(ctx, pod, types.StrategicMergePatchType, map[string]any{"spec": u.resources}, "resize"); err != nil {
+			return err
+		}
+	}
+	labels := map[string]any{}
+	for _, key := range revisionLabels {
+		labels[key] = nil
+		if value, ok := gs.Labels[key]; ok {
+			labels[key] = value
+		}
+	}
+	metadata := map[string]any{"labels": labels, "annotations": map[string]string{appliedAnnotation: u.next.String()}}
+	_, err = r.pods.Send(ctx, pod, types.StrategicMergePatchType, map[string]any{"metadata": metadata, "spec": u.images})
+	return err
+}

@@ -25,3 +25,5 @@ http:
     - {selector: agones.dev.sdk.beta.SDK.UpdateList, patch: "/v1beta1/lists/{list.name}", body: list}
     - {selector: agones.dev.sdk.beta.SDK.AddListValue, post: "/v1beta1/lists/{name}:addValue", body: "*"}
     - {selector: agones.dev.sdk.beta.SDK.RemoveListValue, post: "/v1beta1/lists/{name}:removeValue", body: "*"}
+    - {selector: carrier.v1.Allocator.Allocate, post: /v1/allocations, body: "*"}
+    - {selector: carrier.v1.Allocator.Release, delete: "/v1/allocations/{key=**}"}

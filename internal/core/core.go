@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
+	"github.com/carrier-gs/carrier/internal/allocator"
 	"github.com/carrier-gs/carrier/internal/build"
 	"github.com/carrier-gs/carrier/internal/controller/cost"
 	"github.com/carrier-gs/carrier/internal/controller/gameserver"
@@ -78,6 +79,12 @@ func (c Controllers) Add(mgr manager.Manager) error {
 		(&cost.Controller{Fleet: c.Fleet, Meter: c.Meter, Events: c.Events}).Add(mgr),
 		(&gameserver.Controller{Fleet: c.Fleet, Runtime: c.Runtime, Ports: c.Ports, Events: c.Events, Synced: c.Synced, QuietGrace: c.QuietGrace}).Add(mgr),
 	)
+}
+
+// AddAllocator makes the allocator, and has the manager run it while it leads.
+func (c Controllers) AddAllocator(mgr manager.Manager) (*allocator.Allocator, error) {
+	a := allocator.New(allocator.Options{Fleet: c.Fleet, Runtime: c.Runtime, Demand: c.Demand, Synced: c.Synced})
+	return a, mgr.Add(a)
 }
 
 // NewGRPCServer makes a server for many connections that are mostly idle.

@@ -24,7 +24,9 @@ type door struct {
 	tls, grpc net.Listener
 	root      net.Listener
 	http      *http.Server
-	ready     atomic.Bool
+	// services is set before ready.
+	services http.Handler
+	ready    atomic.Bool
 }
 
 func listen(ctx context.Context, address string) (*door, error) {
@@ -47,6 +49,13 @@ func listen(ctx context.Context, address string) (*door, error) {
 	routes := http.NewServeMux()
 	routes.Handle("GET /healthz", jsonapi.Probe(func() bool { return true }))
 	routes.Handle("GET /readyz", jsonapi.Probe(d.ready.Load))
+	routes.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		if d.ready.Load() {
+			d.services.ServeHTTP(w, r)
+		} else {
+			http.Error(w, "Carrier is starting", http.StatusServiceUnavailable)
+		}
+	})
 	d.http = &http.Server{Handler: jsonapi.Guard(routes), ReadHeaderTimeout: time.Minute}
 	// These return only once the door is closed.
 	go d.http.Serve(plain) //nolint:errcheck // See above.
@@ -54,7 +63,8 @@ func listen(ctx context.Context, address string) (*door, error) {
 	return d, nil
 }
 
-func (d *door) open(server *grpc.Server) {
+func (d *door) open(server *grpc.Server, services http.Handler) {
+	d.services = services
 	go server.Serve(d.grpc) //nolint:errcheck // It returns only once the door is closed.
 	d.ready.Store(true)
 }

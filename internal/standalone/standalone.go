@@ -17,6 +17,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
+	"github.com/carrier-gs/carrier/internal/access"
+	carrierapi "github.com/carrier-gs/carrier/internal/api"
 	"github.com/carrier-gs/carrier/internal/apiserver"
 	"github.com/carrier-gs/carrier/internal/core"
 	"github.com/carrier-gs/carrier/internal/datadir"
@@ -97,6 +99,14 @@ func run(ctx context.Context, options Options, requests <-chan request, keys *cr
 	if err := controllers.Add(mgr); err != nil {
 		return err
 	}
+	allocator, err := controllers.AddAllocator(mgr)
+	if err != nil {
+		return err
+	}
+	services, err := carrierapi.New(carrierapi.Options{Authorize: access.Token(keys.token), Allocator: allocator})
+	if err != nil {
+		return err
+	}
 	stopped := make(chan error, 1)
 	go func() { stopped <- mgr.Start(ctx) }()
 	if !fleet.WaitForSync(ctx) {
@@ -111,10 +121,11 @@ func run(ctx context.Context, options Options, requests <-chan request, keys *cr
 
 	grpcServer := core.NewGRPCServer()
 	agentpb.RegisterGatewayServiceServer(grpcServer, gateway.New(fleet, keys.authenticateAgent))
+	services.Register(grpcServer)
 	if err := datadir.WriteFile(options.Dir.Address(), []byte(door.address)); err != nil {
 		return err
 	}
-	door.open(grpcServer)
+	door.open(grpcServer, services.Handler())
 	defer grpcServer.Stop()
 	if options.Ready != nil {
 		go options.Ready(ctx, door.address, fleet)

@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -18,13 +19,16 @@ type Fleet struct {
 	Sets     *Store[*v1alpha1.GameServerSet]
 	Servers  *Store[*v1alpha1.GameServer]
 	Webhooks *Store[*v1alpha1.WebhookConfiguration]
+
+	catchUp  sync.Once
+	caughtUp bool
 }
 
 // NewFleet makes the stores. They fill once the manager starts.
 func NewFleet(ctx context.Context, mgr manager.Manager) (*Fleet, error) {
 	var f Fleet
 	var err error
-	if f.Squads, err = New(ctx, mgr, "squads", func() *v1alpha1.Squad { return &v1alpha1.Squad{} }, NoIndex); err != nil {
+	if f.Squads, err = New(ctx, mgr, "squads", func() *v1alpha1.Squad { return &v1alpha1.Squad{} }, squadKeys); err != nil {
 		return nil, err
 	}
 	if f.Sets, err = New(ctx, mgr, "gameserversets", func() *v1alpha1.GameServerSet { return &v1alpha1.GameServerSet{} }, setKeys); err != nil {
@@ -42,6 +46,15 @@ func (f *Fleet) WaitForSync(ctx context.Context) bool {
 	return f.Squads.WaitForSync(ctx) && f.Sets.WaitForSync(ctx) && f.Servers.WaitForSync(ctx) && f.Webhooks.WaitForSync(ctx)
 }
 
+// CatchUp is WaitForSync for a replica that has just begun to lead: it returns true once the stores
+// show all that the last leader wrote. Only the first call reads anything.
+func (f *Fleet) CatchUp(ctx context.Context) bool {
+	f.catchUp.Do(func() {
+		f.caughtUp = f.WaitForSync(ctx) && f.Squads.CatchUp(ctx) && f.Sets.CatchUp(ctx) && f.Servers.CatchUp(ctx)
+	})
+	return f.caughtUp
+}
+
 // NoIndex is for a store that is only read by name.
 func NoIndex[T Object](T) []string { return nil }
 
@@ -53,6 +66,11 @@ func OrphansOf(owner metav1.Object) string { return orphanKey(owner.GetNamespace
 
 // OnNode is the index key of a node's servers.
 func OnNode(name string) string { return "node:" + name }
+
+// InNamespace is the index key of a namespace's Squads.
+func InNamespace(name string) string { return name }
+
+func squadKeys(squad *v1alpha1.Squad) []string { return []string{InNamespace(squad.Namespace)} }
 
 func orphanKey(namespace, name string) string { return "orphan:" + namespace + "/" + name }
 

@@ -11,6 +11,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
+	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -25,6 +26,7 @@ type Object interface {
 // Store holds the objects of one kind.
 type Store[T Object] struct {
 	rest      rest.Interface
+	metadata  metadata.ResourceInterface
 	resource  string
 	newObject func() T
 	indexKeys func(T) []string

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/metadata"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -35,8 +36,13 @@ func New[T Object](ctx context.Context, mgr manager.Manager, resource string, ne
 	if err != nil {
 		return nil, fmt.Errorf("making a client for %s: %w", resource, err)
 	}
+	metadataClient, err := metadata.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
+	if err != nil {
+		return nil, fmt.Errorf("making a client for %s: %w", resource, err)
+	}
 	s := &Store[T]{
-		rest: restClient, resource: resource, newObject: newObject, indexKeys: indexKeys,
+		rest: restClient, metadata: metadataClient.Resource(gvk.GroupVersion().WithResource(resource)),
+		resource: resource, newObject: newObject, indexKeys: indexKeys,
 		gone:    map[types.UID]time.Time{},
 		entries: map[types.NamespacedName]*entry[T]{},
 		index:   map[string]map[*entry[T]]struct{}{},

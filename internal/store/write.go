@@ -136,7 +136,11 @@ func (s *Store[T]) delete(ctx context.Context, object T, preconditions metav1.Pr
 // failed catches up with whatever made a write stale, so that the next decision need not wait for the watch.
 func (s *Store[T]) failed(ctx context.Context, doing string, object T, err error) error {
 	key := client.ObjectKeyFromObject(object)
-	if current, _ := s.Get(key); Stale(err) && current == object {
+	// Wait for a change that is being made, so that its subscribers have been told of it.
+	s.changing.Lock()
+	current, ok := s.Get(key)
+	s.changing.Unlock()
+	if Stale(err) && ok && current.GetResourceVersion() == object.GetResourceVersion() {
 		if _, fetchErr := s.Fetch(ctx, key); client.IgnoreNotFound(fetchErr) != nil {
 			return fetchErr
 		}

@@ -32,7 +32,7 @@ type memory struct {
 
 // Add has the manager run the controller.
 func (c *Controller) Add(mgr manager.Manager) error {
-	return loop.Loop{Name: "squad", Workers: 8, Synced: c.Fleet.WaitForSync, Subscribe: c.subscribe, Reconcile: c.reconcile}.Add(mgr)
+	return loop.Loop{Name: "squad", Workers: 8, Synced: c.Fleet.CatchUp, Subscribe: c.subscribe, Reconcile: c.reconcile}.Add(mgr)
 }
 
 func (c *Controller) subscribe(wake loop.Wake) {

@@ -1,0 +1,94 @@
+package allocator
+
+import (
+	"context"
+	"math"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/carrier-gs/carrier/internal/controller/loop"
+	"github.com/carrier-gs/carrier/internal/lifecycle"
+	"github.com/carrier-gs/carrier/internal/rollout"
+	"github.com/carrier-gs/carrier/internal/store"
+	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
+	"github.com/carrier-gs/carrier/pkg/util"
+)
+
+// squad returns the Squad that the request names, or nil if it names none.
+func (a *Allocator) squad(ctx context.Context, r *request) (*v1alpha1.Squad, error) {
+	if r.squad == "" {
+		return nil, nil
+	}
+	name := types.NamespacedName{Namespace: r.namespace, Name: r.squad}
+	squad, known := a.Fleet.Squads.Get(name)
+	var err error
+	if !known || squad.DeletionTimestamp != nil {
+		squad, err = a.Fleet.Squads.Fetch(ctx, name) // It may have been made a moment ago.
+	}
+	switch {
+	case apierrors.IsNotFound(err):
+		return nil, status.Errorf(codes.NotFound, "there is no Squad %q in the namespace %q", r.squad, r.namespace)
+	case err != nil:
+		return nil, unavailable(err)
+	case squad.DeletionTimestamp != nil:
+		return nil, status.Errorf(codes.NotFound, "the Squad %q is being deleted", r.squad)
+	default:
+		return squad, nil
+	}
+}
+
+// supplier is the Squad that should grow for a waiting request, or nil: the one that it names, or else
+// the first whose new servers would do for it.
+func (a *Allocator) supplier(r *request, named *v1alpha1.Squad) *v1alpha1.Squad {
+	if named != nil {
+		return named
+	}
+	squads := a.Fleet.Squads.List(store.InNamespace(r.namespace))
+	for _, selector := range r.selectors {
+		var first *v1alpha1.Squad
+		for _, squad := range squads {
+			serverLabels := labels.Merge(squad.Spec.Template.Labels, labels.Set{util.SquadNameLabelKey: squad.Name})
+			suits := squad.DeletionTimestamp == nil && selector.Matches(serverLabels) && lifecycle.Capacity(&squad.Spec.Template.Spec) >= r.slots
+			if suits && (first == nil || squad.Name < first.Name) {
+				first = squad
+			}
+		}
+		if first != nil {
+			return first
+		}
+	}
+	return nil
+}
+
+// staleness ranks a set's servers, the newest revision lowest. Revisions of different Squads cannot
+// be compared, so every Squad's current one ranks the same.
+func staleness(set *v1alpha1.GameServerSet) int {
+	if set == nil || set.Annotations[rollout.SupersededByAnnotation] == "" {
+		return 0
+	}
+	return math.MaxInt - max(0, rollout.Revision(set))
+}
+
+func (a *Allocator) stalenessOf(gs *v1alpha1.GameServer) int {
+	name, _, _ := loop.Owner(gs, "GameServerSet")
+	set, _ := a.Fleet.Sets.Get(name)
+	return staleness(set)
+}
+
+func (a *Allocator) observeSet(before, after *v1alpha1.GameServerSet) {
+	if after == nil || staleness(before) == staleness(after) {
+		return
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for _, gs := range a.Fleet.ServersOf(after) {
+		if s := a.index.servers[gs.UID]; s != nil {
+			s.staleness = a.stalenessOf(s.gs)
+			a.index.rerank(s)
+		}
+	}
+}

@@ -1,0 +1,53 @@
+package api
+
+import (
+	"context"
+
+	"github.com/carrier-gs/carrier/internal/access"
+	"github.com/carrier-gs/carrier/internal/allocator"
+	"github.com/carrier-gs/carrier/internal/pb/carrierpb"
+	"github.com/carrier-gs/carrier/pkg/apis/carrier"
+)
+
+type allocatorService struct {
+	carrierpb.UnimplementedAllocatorServer
+
+	api *API
+}
+
+// onAllocations names a resource that exists only in RBAC rules, so the right to allocate gives no other.
+func onAllocations(verb, namespace string) access.Action {
+	return access.Action{Verb: verb, Group: carrier.GroupName, Resource: "allocations", Namespace: allocator.Namespace(namespace)}
+}
+
+func (s allocatorService) Allocate(ctx context.Context, request *carrierpb.AllocateRequest) (*carrierpb.AllocateResponse, error) {
+	leave, err := s.api.admit(ctx, onAllocations("create", request.GetNamespace()))
+	if err != nil {
+		return nil, err
+	}
+	defer leave()
+	switch ctx, leader, err := s.api.leader(ctx); {
+	case err != nil:
+		return nil, err
+	case leader != nil:
+		return carrierpb.NewAllocatorClient(leader).Allocate(ctx, request)
+	default:
+		return s.api.options.Allocator.Allocate(ctx, request)
+	}
+}
+
+func (s allocatorService) Release(ctx context.Context, request *carrierpb.ReleaseRequest) (*carrierpb.ReleaseResponse, error) {
+	leave, err := s.api.admit(ctx, onAllocations("delete", request.GetNamespace()))
+	if err != nil {
+		return nil, err
+	}
+	defer leave()
+	switch ctx, leader, err := s.api.leader(ctx); {
+	case err != nil:
+		return nil, err
+	case leader != nil:
+		return carrierpb.NewAllocatorClient(leader).Release(ctx, request)
+	default:
+		return s.api.options.Allocator.Release(ctx, request)
+	}
+}

@@ -1,8 +1,11 @@
 package agones
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
+	"io"
 	"net/http"
 	"regexp"
 
@@ -22,7 +25,7 @@ var marshaler = &gwruntime.JSONPb{
 
 // Routes serves both services as JSON.
 func (s *Server) Routes(ctx context.Context, options ...gwruntime.ServeMuxOption) (*gwruntime.ServeMux, error) {
-	mux := gwruntime.NewServeMux(append(options, gwruntime.WithMarshalerOption(gwruntime.MIMEWildcard, marshaler))...)
+	mux := gwruntime.NewServeMux(append(options, gwruntime.WithMarshalerOption(gwruntime.MIMEWildcard, marshaler), gwruntime.WithMiddlewares(onlyListFields))...)
 	watchLines := jsonapi.Stream(mux, s.follow)
 	return mux, errors.Join(
 		agonespb.RegisterSDKHandlerServer(ctx, mux, s),
@@ -40,6 +43,26 @@ func (s *Server) Routes(ctx context.Context, options ...gwruntime.ServeMuxOption
 			}
 		}),
 	)
+}
+
+// onlyListFields takes unknown fields out of a list's update. The generated route makes a field mask
+// of the body, and would refuse them.
+func onlyListFields(next gwruntime.HandlerFunc) gwruntime.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request, params map[string]string) {
+		if _, ok := params["list.name"]; ok {
+			var known struct {
+				Capacity json.RawMessage `json:"capacity,omitempty"`
+				Values   json.RawMessage `json:"values,omitempty"`
+			}
+			if err := json.NewDecoder(r.Body).Decode(&known); err != nil {
+				http.Error(w, "the body must be a list as JSON: "+err.Error(), http.StatusBadRequest)
+				return
+			}
+			body, _ := json.Marshal(known) // It has just been decoded.
+			r.Body = io.NopCloser(bytes.NewReader(body))
+		}
+		next(w, r, params)
+	}
 }
 
 // fromThisMachine keeps web pages out. Engines' WebSocket libraries send no origin, or the host that they dial.

@@ -29,6 +29,9 @@ const (
 	GatewayFile = "gateway"
 	// ServerName is in the gateway's certificate, whatever address it has.
 	ServerName = "carrier"
+	// These variables are set only for a game that was built for Agones.
+	AgonesGRPCPort = "AGONES_SDK_GRPC_PORT"
+	AgonesHTTPPort = "AGONES_SDK_HTTP_PORT"
 )
 
 // Directions tells an agent where the gateway is, and whose signature to expect there.
@@ -42,6 +45,14 @@ func Run(ctx context.Context) error {
 	defer stop()
 	options := agent.Options{Gateway: gateway}
 	var err error
+	if os.Getenv(AgonesGRPCPort) != "" {
+		if options.AgonesGRPC, err = listen(ctx, AgonesGRPCPort); err != nil {
+			return err
+		}
+		if options.AgonesHTTP, err = listen(ctx, AgonesHTTPPort); err != nil {
+			return err
+		}
+	}
 	if options.GRPC, err = listen(ctx, "CARRIER_SDK_GRPC_PORT"); err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/carrier-gs/carrier/internal/agent/sidecar"
 	"github.com/carrier-gs/carrier/internal/lifecycle"
 	"github.com/carrier-gs/carrier/internal/ports"
 	"github.com/carrier-gs/carrier/internal/runtime"
@@ -72,6 +73,8 @@ var carrierSDK = []sdkPort{
 	{"CARRIER_SDK_HTTP_PORT", lifecycle.HTTPPortAnnotation, 9021},
 }
 
+var agonesSDK = []sdkPort{{variable: sidecar.AgonesGRPCPort, usual: 9357}, {variable: sidecar.AgonesHTTPPort, usual: 9358}}
+
 // sdkEnv chooses the SDK's ports. On the host's network it also claims them as host ports, so that
 // the scheduler keeps two Pods with the same numbers apart.
 func (r *Runtime) sdkEnv(pod *corev1.Pod, gs *v1alpha1.GameServer) ([]corev1.EnvVar, error) {
@@ -81,7 +84,11 @@ func (r *Runtime) sdkEnv(pod *corev1.Pod, gs *v1alpha1.GameServer) ([]corev1.Env
 		pod.Annotations[sdkPortsAnnotation] = strconv.Itoa(int(first))
 	}
 	var env []corev1.EnvVar
-	for i, port := range carrierSDK {
+	served := carrierSDK
+	if gs.Spec.SDK == v1alpha1.AgonesSDK {
+		served = slices.Concat(carrierSDK, agonesSDK)
+	}
+	for i, port := range served {
 		// OCGI Carrier read these annotations from the Pod, so they may be in the Pod template too.
 		number, err := runtime.AnnotatedPort(pod, port.annotation)
 		switch {

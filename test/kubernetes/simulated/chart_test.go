@@ -1,0 +1,47 @@
+//go:build kubernetes
+
+package simulated
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/carrier-gs/carrier/test/kubernetes/space"
+)
+
+func render(t *testing.T, args ...string) (string, error) {
+	t.Helper()
+	return kube.Helm(t.Context(), append([]string{"template", "carrier", "charts/carrier", "--namespace", space.System}, args...)...)
+}
+
+func TestTheChartRendersTheSameEachTimeAndAsThePlainManifest(t *testing.T) {
+	w := newWorld(t)
+	first, err := render(t)
+	w.Must(err)
+	if second, err := render(t); err != nil || first != second {
+		t.Errorf("a second render differs: %v", err)
+	}
+	plain, err := os.ReadFile(filepath.Join(kube.Root, "deploy", "carrier.yaml"))
+	w.Must(err)
+	if rendered, err := render(t, "--set", "crds.install=false"); err != nil || rendered != string(plain) {
+		t.Errorf("deploy/carrier.yaml is stale: run `make manifest` (%v)", err)
+	}
+	_, err = kube.Kubectl(t.Context(), "apply", "--dry-run=server", "-f", "charts/carrier/definitions", "-f", "deploy/carrier.yaml")
+	w.Must(err)
+}
+
+func TestWrongValuesAreRefusedByName(t *testing.T) {
+	t.Parallel()
+	for value, want := range map[string]string{
+		"replica=3":       "replica",
+		"ports.min=30000": "ports.min must not be above",
+		"podSchedulingConfig.tolerations[0].key=a,podSchedulingConfig.tolerations[0].operator=In": "'Exists', 'Equal'",
+		"podSchedulingConfig.tolerations[0].value=a":                                              "key",
+	} {
+		if _, err := render(t, "--set", value); err == nil || !strings.Contains(strings.SplitN(err.Error(), "exit status", 2)[1], want) {
+			t.Errorf("%s gives %v, want %q", value, err, want)
+		}
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	clientscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
+	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
@@ -19,7 +20,7 @@ func Attach(t testing.TB, config *rest.Config, namespace string) *Carrier {
 	scheme := runtime.NewScheme()
 	c.must(errors.Join(clientscheme.AddToScheme(scheme), v1alpha1.AddToScheme(scheme)))
 	var err error
-	c.Client, err = client.NewWithWatch(config, client.Options{Scheme: scheme})
+	c.Client, err = client.NewWithWatch(config, client.Options{Scheme: scheme, Log: klog.Background()})
 	c.must(err)
 	return c
 }

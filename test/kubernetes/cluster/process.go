@@ -66,6 +66,9 @@ func (p *Process) Stop(signal syscall.Signal) {
 	<-p.exited
 }
 
+// PID is the program's process id.
+func (p *Process) PID() int { return p.command.Process.Pid }
+
 // Exited is closed once the program has ended.
 func (p *Process) Exited() <-chan struct{} { return p.exited }
 

@@ -47,7 +47,7 @@ func TestOnlyTheAgentHoldsATokenAndItStaysSmall(t *testing.T) {
 	gs := s.AwaitReady("tokens", 1)[0]
 	game, agent := process(s, gs, "carrier-demo"), process(s, gs, "carrier-agent")
 	mounts, err := os.ReadFile(game + "/mounts")
-	if s.Must(err); strings.Contains(string(mounts), "/run/") {
+	if s.Must(err); strings.Contains(string(mounts), " /var/run/") || strings.Contains(string(mounts), " /run/") {
 		t.Errorf("the game has these mounts:\n%s", mounts)
 	}
 	_, err = os.Stat(agent + "/root/var/run/carrier/token")

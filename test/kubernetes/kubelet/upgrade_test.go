@@ -17,7 +17,7 @@ import (
 // runs identifies each running container of the namespace.
 func runs(s *space.Space) string {
 	s.T.Helper()
-	return s.Kubectl("get", "pods", "-o", "jsonpath={..containerID}")
+	return s.Kubectl("get", "pods", "-o", "jsonpath={.items[*].status.initContainerStatuses[*].containerID} {.items[*].status.containerStatuses[*].containerID}")
 }
 
 // awaitPlayers waits for the game's own count, which shows that its agent reaches a gateway.

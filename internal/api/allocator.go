@@ -2,6 +2,9 @@ package api
 
 import (
 	"context"
+	"time"
+
+	"google.golang.org/grpc/metadata"
 
 	"github.com/carrier-gs/carrier/internal/access"
 	"github.com/carrier-gs/carrier/internal/allocator"
@@ -21,11 +24,21 @@ func onAllocations(verb, namespace string) access.Action {
 }
 
 func (s allocatorService) Allocate(ctx context.Context, request *carrierpb.AllocateRequest) (*carrierpb.AllocateResponse, error) {
+	began := time.Now()
 	leave, err := s.api.admit(ctx, onAllocations("create", request.GetNamespace()))
 	if err != nil {
 		return nil, err
 	}
 	defer leave()
+	response, err := s.allocate(ctx, request)
+	// The replica that passed a call on has counted it.
+	if m := s.api.options.Metrics; m != nil && len(metadata.ValueFromIncomingContext(ctx, forwardedHeader)) == 0 {
+		m.Allocation(allocator.Namespace(request.GetNamespace()), request.GetSquad(), response.GetGameServer(), time.Since(began), err)
+	}
+	return response, err
+}
+
+func (s allocatorService) allocate(ctx context.Context, request *carrierpb.AllocateRequest) (*carrierpb.AllocateResponse, error) {
 	switch ctx, leader, err := s.api.leader(ctx); {
 	case err != nil:
 		return nil, err

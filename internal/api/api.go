@@ -19,6 +19,7 @@ import (
 	"github.com/carrier-gs/carrier/internal/access"
 	"github.com/carrier-gs/carrier/internal/allocator"
 	"github.com/carrier-gs/carrier/internal/jsonapi"
+	"github.com/carrier-gs/carrier/internal/metrics"
 	"github.com/carrier-gs/carrier/internal/pb/carrierpb"
 )
 
@@ -37,6 +38,8 @@ type Options struct {
 	// Leader, if set, returns a connection to the replica that leads, or nil if this one does.
 	Leader    func(ctx context.Context) (*grpc.ClientConn, error)
 	Allocator *allocator.Allocator
+	// Metrics, if set, counts the allocations.
+	Metrics *metrics.Metrics
 }
 
 // API is Carrier's services. JSON calls reach them in process, past any gRPC interceptor, so each
@@ -64,7 +67,10 @@ func (a *API) Register(server grpc.ServiceRegistrar) {
 }
 
 // Handler serves the JSON routes, which all begin with /v1/.
-func (a *API) Handler() http.Handler {
+func (a *API) Handler() http.Handler { return a.Authenticated(a.json) }
+
+// Authenticated lets through the bearer of any valid token.
+func (a *API) Authenticated(next http.Handler) http.Handler {
 	return jsonapi.Guard(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// A stranger is turned away before the body is read.
 		if err := a.authorize(r.Context(), r.Header.Values("Authorization"), access.Action{}); err != nil {
@@ -72,7 +78,7 @@ func (a *API) Handler() http.Handler {
 			gwruntime.HTTPError(r.Context(), a.json, marshaler, w, r, err)
 			return
 		}
-		a.json.ServeHTTP(w, r)
+		next.ServeHTTP(w, r)
 	}))
 }
 

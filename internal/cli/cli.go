@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -19,9 +18,10 @@ type exitError struct {
 	status int
 }
 
-// Main runs the command line, and returns the exit status.
-func Main(ctx context.Context) int {
-	t := &target{}
+// Commands is the tree of commands, for the reference.
+func Commands() *cobra.Command { return rootCommand(&target{}) }
+
+func rootCommand(t *target) *cobra.Command {
 	root := &cobra.Command{
 		Use:           "carrier",
 		Short:         "Run dedicated game servers, and scale and update them without dropping a player",
@@ -40,16 +40,24 @@ func Main(ctx context.Context) int {
 			fmt.Fprintln(cmd.OutOrStdout(), "carrier version", build.Version)
 		}},
 	)
+	root.AddCommand(describeCommand(t))
+	addCompletions(root, t)
+	return root
+}
+
+// Main runs the command line, and returns the exit status.
+func Main(ctx context.Context) int {
+	t := &target{}
+	root := rootCommand(t)
+	root.SetOut(guard(os.Stdout))
+	root.SetErr(guard(os.Stderr))
 	setUpLogs()
 
 	err := root.ExecuteContext(ctx)
 	if err == nil {
 		return 0
 	}
-	if errors.Is(err, syscall.ECONNREFUSED) && t.dir != "" {
-		err = fmt.Errorf("nothing is running in %s: start it with `carrier up`", t.dir)
-	}
-	fmt.Fprintln(os.Stderr, "error:", err)
+	fmt.Fprintln(root.ErrOrStderr(), "error:", t.advise(err))
 	if exit, ok := errors.AsType[exitError](err); ok {
 		return exit.status
 	}

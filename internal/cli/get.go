@@ -42,10 +42,16 @@ func getCommand(t *target) *cobra.Command {
 			if g.watch && len(refs) > 1 {
 				return errors.New("--watch takes one kind or one object")
 			}
+			if g.selector != "" && refs[0].name != "" {
+				return errNameAndSelector
+			}
+			if g.allNamespaces && refs[0].name != "" {
+				return errors.New("a name needs its namespace: give -n in place of -A")
+			}
 			if err := t.connect(); err != nil {
 				return err
 			}
-			return g.run(cmd.Context(), refs, cmd.OutOrStdout(), cmd.ErrOrStderr())
+			return orNotInstalled(g.run(cmd.Context(), refs, cmd.OutOrStdout(), cmd.ErrOrStderr()))
 		},
 	}
 	flags := cmd.Flags()
@@ -54,6 +60,7 @@ func getCommand(t *target) *cobra.Command {
 	flags.BoolVarP(&g.allNamespaces, "all-namespaces", "A", false, "list every namespace")
 	flags.BoolVarP(&g.watch, "watch", "w", false, "go on to print each change")
 	flags.BoolVar(&g.noHeadings, "no-headers", false, "leave out the table's headings")
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions([]string{"wide", "json", "yaml", "name"}, cobra.ShellCompDirectiveNoFileComp)))
 	return cmd
 }
 
@@ -91,6 +98,12 @@ func (g getter) run(ctx context.Context, refs []ref, out, errOut io.Writer) erro
 		return err
 	}
 	if g.watch {
+		// A watch for a misspelt name would wait for ever.
+		if refs[0].name != "" {
+			if err := g.request(api, refs[0], false).Do(ctx).Error(); err != nil {
+				return err
+			}
+		}
 		// One writer keeps the columns in line from one row to the next.
 		table := printers.GetNewTabWriter(out)
 		if g.isTable() {
@@ -130,8 +143,11 @@ func (g getter) run(ctx context.Context, refs []ref, out, errOut io.Writer) erro
 		}
 	}
 	switch {
-	case g.isTable() && rows == 0:
+	case g.isTable() && rows == 0 && g.allNamespaces:
 		fmt.Fprintln(errOut, "Nothing found.")
+		return nil
+	case g.isTable() && rows == 0:
+		fmt.Fprintln(errOut, nothingIn(g.namespace))
 		return nil
 	case g.isTable():
 		return nil
@@ -143,7 +159,7 @@ func (g getter) run(ctx context.Context, refs []ref, out, errOut io.Writer) erro
 }
 
 func (g getter) request(api rest.Interface, r ref, watch bool) *rest.Request {
-	request := api.Get().AbsPath("/apis", v1alpha1.SchemeGroupVersion.String()).NamespaceIfScoped(g.namespace, !g.allNamespaces || r.name != "").Resource(r.kind.plural())
+	request := api.Get().AbsPath("/apis", v1alpha1.SchemeGroupVersion.String()).NamespaceIfScoped(g.namespace, !g.allNamespaces).Resource(r.kind.plural())
 	request.SetHeader("Accept", "application/json")
 	if g.isTable() {
 		request.SetHeader("Accept", "application/json;as=Table;v=v1;g=meta.k8s.io")

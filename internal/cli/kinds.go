@@ -1,13 +1,18 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/carrier-gs/carrier/pkg/apis/carrier"
 	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
@@ -50,6 +55,35 @@ func (r ref) object(namespace string) *unstructured.Unstructured {
 	object.SetNamespace(namespace)
 	object.SetName(r.name)
 	return object
+}
+
+// fetch reads the object, or with no name those of the kind that match, as their own types.
+func (t *target) fetch(ctx context.Context, r ref, match labels.Selector) (objects []client.Object, err error) {
+	name := r.kind.name
+	if r.name == "" {
+		name += "List"
+	}
+	empty, err := t.client.Scheme().New(v1alpha1.SchemeGroupVersion.WithKind(name))
+	if err != nil {
+		return nil, err
+	}
+	if object, one := empty.(client.Object); one {
+		return []client.Object{object}, t.client.Get(ctx, client.ObjectKey{Namespace: t.namespace, Name: r.name}, object)
+	}
+	if err := t.client.List(ctx, empty.(client.ObjectList), client.InNamespace(t.namespace), client.MatchingLabelsSelector{Selector: match}); err != nil {
+		return nil, err
+	}
+	err = meta.EachListItem(empty, func(item runtime.Object) error {
+		objects = append(objects, item.(client.Object))
+		return nil
+	})
+	return objects, err
+}
+
+var errNameAndSelector = errors.New("give names or --selector, not both")
+
+func nothingIn(namespace string) string {
+	return fmt.Sprintf("Nothing found in the namespace %s: -n picks another.", namespace)
 }
 
 // parseRefs reads "KIND[,KIND] [NAME...]" or "KIND/NAME...". If a command has a usual kind, one word is a name.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -24,6 +25,7 @@ import (
 	"github.com/carrier-gs/carrier/internal/datadir"
 	"github.com/carrier-gs/carrier/internal/demand"
 	"github.com/carrier-gs/carrier/internal/gateway"
+	"github.com/carrier-gs/carrier/internal/metrics"
 	"github.com/carrier-gs/carrier/internal/pb/agentpb"
 	"github.com/carrier-gs/carrier/internal/ports"
 	"github.com/carrier-gs/carrier/internal/runtime/process"
@@ -91,7 +93,9 @@ func run(ctx context.Context, options Options, requests <-chan request, keys *cr
 
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	mgr, fleet, err := core.NewManager(ctx, api.Config, manager.Options{})
+	measured, config := metrics.New(), rest.CopyConfig(api.Config)
+	config.Wrap(measured.CountWrites)
+	mgr, fleet, err := core.NewManager(ctx, config, manager.Options{})
 	if err != nil {
 		return err
 	}
@@ -103,7 +107,8 @@ func run(ctx context.Context, options Options, requests <-chan request, keys *cr
 	if err != nil {
 		return err
 	}
-	services, err := carrierapi.New(carrierapi.Options{Authorize: access.Token(keys.token), Allocator: allocator})
+	measured.Watch(metrics.Sources{Fleet: fleet, Demand: controllers.Demand, Waiting: allocator.Waiting, Elected: mgr.Elected()})
+	services, err := carrierapi.New(carrierapi.Options{Metrics: measured, Authorize: access.Token(keys.token), Allocator: allocator})
 	if err != nil {
 		return err
 	}
@@ -125,7 +130,10 @@ func run(ctx context.Context, options Options, requests <-chan request, keys *cr
 	if err := datadir.WriteFile(options.Dir.Address(), []byte(door.address)); err != nil {
 		return err
 	}
-	door.open(grpcServer, services.Handler())
+	routes := http.NewServeMux()
+	routes.Handle("/", services.Handler())
+	routes.Handle("GET /metrics", services.Authenticated(measured.Handler()))
+	door.open(grpcServer, routes)
 	defer grpcServer.Stop()
 	if options.Ready != nil {
 		go options.Ready(ctx, door.address, fleet)

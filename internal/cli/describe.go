@@ -1,0 +1,178 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/duration"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
+)
+
+const maxEventsShown = 10
+
+func describeCommand(t *target) *cobra.Command {
+	var selector string
+	cmd := &cobra.Command{
+		Use:     "describe KIND [NAME]...",
+		Short:   "Say in plain words where an object stands, and what it waits for",
+		Example: "  carrier describe squad arena\n  carrier describe gs -l carrier.ocgi.dev/squad=arena",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			refs, err := parseRefs(args, nil)
+			if err != nil {
+				return err
+			}
+			match, err := labels.Parse(selector)
+			if err != nil {
+				return fmt.Errorf("--selector: %w", err)
+			}
+			if selector != "" && refs[0].name != "" {
+				return errNameAndSelector
+			}
+			if err := t.connect(); err != nil {
+				return err
+			}
+			return t.describeAll(cmd.Context(), refs, match, cmd.OutOrStdout(), cmd.ErrOrStderr())
+		},
+	}
+	cmd.Flags().StringVarP(&selector, "selector", "l", "", "a label selector")
+	return cmd
+}
+
+func (t *target) describeAll(ctx context.Context, refs []ref, match labels.Selector, out, errOut io.Writer) error {
+	s := &sheet{now: time.Now()}
+	s.out, s.paint = painter(out)
+	described := 0
+	for _, r := range refs {
+		objects, err := t.fetch(ctx, r, match)
+		if err != nil {
+			return err
+		}
+		for _, object := range objects {
+			if described++; described > 1 {
+				fmt.Fprintln(s.out)
+			}
+			if err := t.describe(ctx, s, r.kind, object); err != nil {
+				return err
+			}
+		}
+	}
+	if described == 0 {
+		fmt.Fprintln(errOut, nothingIn(t.namespace))
+	}
+	return nil
+}
+
+func (t *target) describe(ctx context.Context, s *sheet, k *kind, object client.Object) error {
+	s.line(k.name, bold, "%s", object.GetName())
+	s.line("Namespace", plain, "%s", object.GetNamespace())
+	s.line("Created", plain, "%s", s.ago(object.GetCreationTimestamp().Time))
+	if deleted := object.GetDeletionTimestamp(); deleted != nil {
+		s.line("Deleted", yellow, "%s, and kept until its games may stop", s.ago(deleted.Time))
+	}
+	if owner := metav1.GetControllerOf(object); owner != nil {
+		s.line("Owner", plain, "%s %s", owner.Kind, owner.Name)
+	}
+	var err error
+	switch object := object.(type) {
+	case *v1alpha1.GameServer:
+		s.server(object)
+	case *v1alpha1.GameServerSet:
+		err = t.describeSet(ctx, s, object)
+	case *v1alpha1.Squad:
+		err = t.describeSquad(ctx, s, object)
+	case *v1alpha1.WebhookConfiguration:
+		s.webhooks(object)
+	}
+	s.lines("Labels", plain, pairs(object.GetLabels()))
+	if t.dir == "" {
+		t.describeEvents(ctx, s, k, object)
+	}
+	return err
+}
+
+// describeEvents goes by name, so that it finds those of a server's Pod too.
+func (t *target) describeEvents(ctx context.Context, s *sheet, k *kind, object client.Object) {
+	var events *corev1.EventList
+	api, err := corev1client.NewForConfig(t.config)
+	if err == nil {
+		events, err = api.Events(object.GetNamespace()).List(ctx, metav1.ListOptions{FieldSelector: "involvedObject.name=" + object.GetName()})
+	}
+	if err != nil {
+		if client.IgnoreNotFound(err) != nil { // A standalone on another machine has none.
+			s.line("Events", yellow, "cannot be read: %v", err)
+		}
+		return
+	}
+	items := slices.DeleteFunc(events.Items, func(e corev1.Event) bool {
+		return e.InvolvedObject.UID != object.GetUID() && (k != serverKind || e.InvolvedObject.Kind != "Pod")
+	})
+	slices.SortStableFunc(items, func(a, b corev1.Event) int { return lastSeen(a).Compare(lastSeen(b)) })
+	for _, e := range items[max(0, len(items)-maxEventsShown):] {
+		c := plain
+		if e.Type == corev1.EventTypeWarning {
+			c = yellow
+		}
+		s.line("Events", c, "%s, %s %s: %s", s.ago(lastSeen(e)), e.InvolvedObject.Kind, e.Reason, e.Message)
+	}
+}
+
+func lastSeen(e corev1.Event) time.Time {
+	if e.Series != nil {
+		return e.Series.LastObservedTime.Time
+	}
+	return cmp.Or(e.LastTimestamp.Time, e.EventTime.Time, e.CreationTimestamp.Time)
+}
+
+// sheet prints labelled lines. Everything that it is given may be a user's text.
+type sheet struct {
+	out       io.Writer
+	paint     func(colour, string) string
+	now       time.Time
+	lastLabel string
+}
+
+func (s *sheet) line(label string, c colour, format string, args ...any) {
+	shown := label + ":"
+	if label == s.lastLabel {
+		shown = ""
+	}
+	s.lastLabel = label
+	fmt.Fprintf(s.out, "%-14s %s\n", shown, s.paint(c, fmt.Sprintf(format, args...)))
+}
+
+func (s *sheet) lines(label string, c colour, texts []string) {
+	for _, text := range texts {
+		s.line(label, c, "%s", text)
+	}
+}
+
+func (s *sheet) ago(t time.Time) string {
+	return duration.HumanDuration(max(0, s.now.Sub(t))) + " ago"
+}
+
+func (s *sheet) until(t time.Time) string { return duration.HumanDuration(max(0, t.Sub(s.now))) }
+
+func pairs(values map[string]string) (texts []string) {
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		texts = append(texts, key+"="+values[key])
+	}
+	return texts
+}
+
+// joined leaves out the parts that are empty.
+func joined(separator string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
+}

@@ -1,0 +1,111 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/carrier-gs/carrier/internal/lifecycle"
+	"github.com/carrier-gs/carrier/internal/runtime"
+	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
+	"github.com/carrier-gs/carrier/pkg/util"
+)
+
+var wordColours = map[lifecycle.Word]colour{
+	lifecycle.WordIdle: green, lifecycle.WordReserved: green, lifecycle.WordAllocated: green,
+	lifecycle.WordStarting: yellow, lifecycle.WordDraining: yellow, lifecycle.WordUnready: red,
+}
+
+func (s *sheet) server(gs *v1alpha1.GameServer) {
+	word := lifecycle.WordFor(gs)
+	s.line("State", wordColours[word], "%s (%s)", word, gs.Status.State)
+	if why := lifecycle.WhyNotReady(gs); why != "" {
+		s.line("Ready", red, "no: %s", why)
+	} else {
+		s.line("Ready", green, "yes")
+	}
+	if why := lifecycle.WhyNotRemovable(gs); why != "" {
+		s.line("Removable", plain, "no: %s", why)
+	} else {
+		s.line("Removable", plain, "yes")
+	}
+	s.departure(gs)
+
+	s.line("Slots", plain, "%d of %d free", lifecycle.FreeSlots(gs), lifecycle.Capacity(&gs.Spec))
+	for _, a := range gs.Status.Allocations {
+		accepted := "not accepted by the game"
+		if a.Accepted {
+			accepted = "accepted"
+		}
+		s.line("Allocations", plain, "%s", joined(", ", fmt.Sprintf("%q", a.Key), counted(int(a.Slots), "slot"), s.ago(a.Time.Time), accepted, strings.Join(pairs(a.Metadata), " ")))
+	}
+	if until, timed := lifecycle.ReservationDeadline(gs); timed {
+		s.line("Reserved", plain, "by its game, for another %s", s.until(until))
+	}
+	if cost, present := gs.Annotations[util.GameServerDeletionCost]; present {
+		if _, valid := lifecycle.DeletionCost(gs); !valid {
+			cost = fmt.Sprintf("%q is not an int64, so it counts as the largest", cost)
+		}
+		s.line("Deletion cost", plain, "%s", cost)
+	}
+
+	s.line("Image", plain, "%s", runtime.GameContainer(&gs.Spec.Template.Spec).Image)
+	s.line("Node", plain, "%s", gs.Status.NodeName)
+	s.line("Address", plain, "%s", gs.Status.Address)
+	for _, a := range gs.Status.Addresses {
+		if a.Address != gs.Status.Address {
+			s.line("Address", plain, "%s (%s)", a.Address, a.Type)
+		}
+	}
+	for _, p := range gs.Status.Ports {
+		s.line("Ports", plain, "%d/%s", p.Port, joined(" ", string(p.Protocol), p.Name))
+	}
+	if gs.Status.Restarts > 0 {
+		s.line("Restarts", yellow, "%d", gs.Status.Restarts)
+	}
+	for _, c := range gs.Status.Conditions {
+		s.line("Conditions", plain, "%s", joined(": ", c.Type+" is "+string(c.Status), c.Reason, c.Message))
+	}
+	if !lifecycle.Ready(gs) && gs.Status.StartTime != nil {
+		s.line("Next", plain, "`carrier logs -n %s %s` prints what the game wrote", gs.Namespace, gs.Name)
+	}
+}
+
+// departure says why a server is on its way out, or when it will be.
+func (s *sheet) departure(gs *v1alpha1.GameServer) {
+	constraint := lifecycle.NotInService(gs)
+	expiry, mortal := lifecycle.Expiry(gs)
+	switch {
+	case lifecycle.Stopped(gs):
+		return
+	case constraint != nil:
+		s.line("Draining", yellow, "%s", cmp.Or(constraint.Message, "a NotInService constraint was set by hand"))
+		if constraint.TimeAdded != nil {
+			s.line("Draining", plain, "it began %s", s.ago(constraint.TimeAdded.Time))
+		}
+	case lifecycle.Retired(gs):
+		s.line("Retired", yellow, "its game has set every deletable gate True")
+	case mortal:
+		s.line("Lifetime", plain, "it drains in %s", s.until(expiry))
+	}
+	if deadline, timed := lifecycle.DrainDeadline(gs); timed {
+		s.line("Draining", red, "drainTimeoutSeconds stops it in %s, with its players", s.until(deadline))
+	}
+}
+
+func (s *sheet) webhooks(config *v1alpha1.WebhookConfiguration) {
+	for _, hook := range config.Webhooks {
+		where := hook.ClientConfig.URL
+		if service := hook.ClientConfig.Service; service != nil {
+			where = fmt.Sprintf("the Service %s/%s:%d%s", cmp.Or(service.Namespace, config.Namespace), service.Name, service.Port, service.Path)
+		}
+		s.line("Webhooks", plain, "%s calls %s every %ds (%s)", joined(" ", string(hook.Type), hook.Name), where, hook.PeriodSeconds, hook.RequestPolicy)
+	}
+}
+
+func counted(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

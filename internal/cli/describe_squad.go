@@ -1,0 +1,142 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/carrier-gs/carrier/internal/actions"
+	"github.com/carrier-gs/carrier/internal/lifecycle"
+	"github.com/carrier-gs/carrier/internal/rollout"
+	"github.com/carrier-gs/carrier/internal/runtime"
+	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
+	"github.com/carrier-gs/carrier/pkg/util"
+)
+
+func (t *target) describeSquad(ctx context.Context, s *sheet, squad *v1alpha1.Squad) error {
+	servers, err := t.serversOf(ctx, squadKind.name, client.ObjectKeyFromObject(squad))
+	if err != nil {
+		return err
+	}
+	sets, err := actions.History(ctx, t.client, squad)
+	if err != nil {
+		return err
+	}
+	s.census(squad.Spec.Replicas, servers)
+	s.line("Strategy", plain, "%s", strategyOf(squad))
+	standing := actions.Progress(squad)
+	switch {
+	case standing.Failed:
+		s.line("Rollout", red, "%s", standing.Message)
+	case standing.Done:
+		s.line("Rollout", green, "%s", standing.Message)
+	default:
+		s.line("Rollout", yellow, "%s", standing.Message)
+	}
+	s.waits(servers)
+	s.conditions(squad.Status.Conditions)
+	for _, set := range slices.Backward(sets) {
+		if set.Status.Replicas > 0 || rollout.Revision(set) == rollout.Revision(squad) {
+			s.line("Revisions", plain, "%d: %s of %s in %s", rollout.Revision(set), counted(int(set.Status.Replicas), "server"), imageOf(set), set.Name)
+		}
+	}
+	s.lines("Next", plain, nextSteps(squad, standing, len(sets)))
+	return nil
+}
+
+func (t *target) describeSet(ctx context.Context, s *sheet, set *v1alpha1.GameServerSet) error {
+	servers, err := t.serversOf(ctx, setKind.name, client.ObjectKeyFromObject(set))
+	if err != nil {
+		return err
+	}
+	s.census(set.Spec.Replicas, servers)
+	s.line("Image", plain, "%s", imageOf(set))
+	s.line("Revision", plain, "%s", set.Annotations[util.RevisionAnnotation])
+	s.waits(servers)
+	s.conditions(set.Status.Conditions)
+	return nil
+}
+
+func imageOf(set *v1alpha1.GameServerSet) string {
+	return cell(runtime.GameContainer(&set.Spec.Template.Spec.Template.Spec).Image)
+}
+
+func (s *sheet) census(desired int32, servers []*v1alpha1.GameServer) {
+	counts, free := map[lifecycle.Word]int{}, 0
+	for _, gs := range servers {
+		if counts[lifecycle.WordFor(gs)]++; lifecycle.Allocatable(gs) {
+			free += lifecycle.FreeSlots(gs)
+		}
+	}
+	var parts []string
+	for _, word := range lifecycle.Words {
+		if counts[word] > 0 {
+			parts = append(parts, fmt.Sprint(counts[word], " ", word))
+		}
+	}
+	s.line("Servers", plain, "%s", joined(": ", fmt.Sprintf("%d of %d desired", len(servers), desired), strings.Join(parts, ", ")))
+	s.line("Free slots", plain, "%d", free)
+}
+
+// waits lists the servers that are not ready, or that drain and may not be stopped yet.
+func (s *sheet) waits(servers []*v1alpha1.GameServer) {
+	for line := range strings.Lines(awaited(&v1alpha1.Squad{}, servers)) {
+		s.line("Waiting for", plain, "%s", strings.TrimSpace(line))
+	}
+}
+
+func (s *sheet) conditions(conditions []v1alpha1.Condition) {
+	for _, condition := range conditions {
+		c := plain
+		goodNews := condition.Type == v1alpha1.Available || condition.Type == v1alpha1.Progressing
+		if goodNews && condition.Status == metav1.ConditionFalse || strings.HasSuffix(condition.Type, "Failure") {
+			c = red
+		}
+		if condition.Type == v1alpha1.Progressing {
+			condition.Message = "" // The line of the rollout has it.
+		}
+		s.line("Conditions", c, "%s", joined(": ", fmt.Sprintf("%s is %s (%s, %s)", condition.Type, condition.Status, condition.Reason, s.ago(condition.LastTransitionTime.Time)), condition.Message))
+	}
+}
+
+func strategyOf(squad *v1alpha1.Squad) string {
+	strategy := squad.Spec.Strategy
+	parts := []string{string(strategy.Type)}
+	if bounds := strategy.RollingUpdate; strategy.Type == v1alpha1.RollingUpdate && bounds != nil {
+		parts = append(parts, "maxSurge "+bounds.MaxSurge.String(), "maxUnavailable "+bounds.MaxUnavailable.String())
+	}
+	if threshold := rollout.Threshold(strategy); threshold != nil {
+		parts = append(parts, "threshold "+threshold.String())
+	}
+	if squad.Spec.AutoRollback {
+		parts = append(parts, "rolls back by itself")
+	}
+	return strings.Join(parts, ", ")
+}
+
+func nextSteps(squad *v1alpha1.Squad, standing actions.Standing, revisions int) (steps []string) {
+	suggest := func(verb, outcome string) {
+		steps = append(steps, fmt.Sprintf("`carrier %s -n %s squad/%s` %s", verb, squad.Namespace, squad.Name, outcome))
+	}
+	failing := slices.ContainsFunc(squad.Status.Conditions, func(c v1alpha1.Condition) bool { return c.Reason == lifecycle.ReasonCrashLoop })
+	switch {
+	case squad.DeletionTimestamp != nil:
+		suggest("delete --force", "stops its games now, with their players")
+		return steps
+	case squad.Spec.Paused:
+		suggest("rollout resume", "lets it roll out again")
+	case standing.AtThreshold:
+		suggest("rollout promote", "updates the rest")
+	}
+	if failing {
+		suggest("logs -f", "prints what its games write")
+	}
+	if revisions > 1 && !standing.Done && (failing || standing.Failed || standing.AtThreshold) {
+		suggest("rollout undo", "returns to the previous revision")
+	}
+	return steps
+}

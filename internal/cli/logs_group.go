@@ -1,0 +1,200 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/watch"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/carrier-gs/carrier/internal/actions"
+	"github.com/carrier-gs/carrier/internal/lifecycle"
+	"github.com/carrier-gs/carrier/internal/template"
+	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
+	"github.com/carrier-gs/carrier/pkg/util"
+)
+
+// maxFollowed bounds the streams that one command holds open to the nodes.
+const maxFollowed = 200
+
+// logGroup prints the logs of a Squad's or a set's servers, and marks each line with its server.
+type logGroup struct {
+	logReader
+
+	owner       ref
+	out, errOut io.Writer
+	writing     sync.Mutex
+}
+
+func (g *logGroup) copyAll(ctx context.Context) error {
+	found, err := g.fetch(ctx, g.owner, labels.Everything())
+	if err != nil {
+		return err
+	}
+	servers, err := g.serversOf(ctx, g.owner.kind.name, client.ObjectKeyFromObject(found[0]))
+	if err != nil {
+		return err
+	}
+	var names []string
+	for _, gs := range servers {
+		if mayHaveLog(gs) {
+			names = append(names, gs.Name)
+		}
+	}
+	// In a crash loop, the game that says why has already been replaced.
+	if g.dir != "" && !slices.ContainsFunc(servers, lifecycle.Ready) {
+		ended, err := g.lastEnded(ctx, found[0], servers)
+		if err != nil {
+			return err
+		}
+		names = append(ended, names...)
+	}
+	if len(names) == 0 {
+		return fmt.Errorf("no game of %s has a log yet: `carrier describe %s %[1]s` says why, and -f waits for one", g.owner.name, g.owner.kind.plural())
+	}
+	for _, name := range names {
+		err = errors.Join(err, g.copyMarked(ctx, name, nil))
+	}
+	return err
+}
+
+// lastEnded names the owner's latest server of which only the log is left, if there is one.
+func (g *logGroup) lastEnded(ctx context.Context, owner client.Object, living []*v1alpha1.GameServer) (last []string, err error) {
+	var sets []*v1alpha1.GameServerSet
+	switch owner := owner.(type) {
+	case *v1alpha1.GameServerSet:
+		sets = append(sets, owner)
+	case *v1alpha1.Squad:
+		if sets, err = actions.History(ctx, g.client, owner); err != nil {
+			return nil, err
+		}
+	}
+	stem := func(name string) string { return name[:strings.LastIndex(name, "-")+1] }
+	stems := map[string]bool{}
+	for _, set := range sets {
+		stems[stem(template.NewServer(set).Name)] = true
+	}
+	entries, _ := os.ReadDir(g.dir.Path("logs", g.namespace)) // It is made for the namespace's first game.
+	var latest time.Time
+	for _, entry := range entries {
+		name := entry.Name()
+		if !stems[stem(name)] || slices.ContainsFunc(living, func(gs *v1alpha1.GameServer) bool { return gs.Name == name }) {
+			continue
+		}
+		if info, err := os.Stat(g.dir.GameLog(types.NamespacedName{Namespace: g.namespace, Name: name})); err == nil && info.ModTime().After(latest) {
+			last, latest = []string{name}, info.ModTime()
+		}
+	}
+	return last, nil
+}
+
+// followAll follows each server from its start, until the owner has gone.
+func (g *logGroup) followAll(ctx context.Context) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	var followers errgroup.Group
+	followers.SetLimit(maxFollowed)
+	// running has each server that is or was followed, until its object goes.
+	running := map[types.UID]*atomic.Bool{}
+	for first := true; ; first = false {
+		if _, err := g.fetch(ctx, g.owner, labels.Everything()); err != nil {
+			if first || client.IgnoreNotFound(err) != nil {
+				return err
+			}
+			for _, flag := range running {
+				flag.Store(false)
+			}
+			return followers.Wait()
+		}
+		err := g.watchServers(ctx, func(gs *v1alpha1.GameServer, gone bool) error {
+			flag := running[gs.UID]
+			if flag == nil && mayHaveLog(gs) {
+				flag = &atomic.Bool{}
+				flag.Store(true)
+				running[gs.UID] = flag
+				if !followers.TryGo(func() error { return g.followOne(ctx, gs.Name, flag) }) {
+					return fmt.Errorf("the limit is %d games to follow at once: name one server, or leave out -f", maxFollowed)
+				}
+			}
+			if flag != nil && (gone || lifecycle.Stopped(gs)) {
+				flag.Store(false)
+			}
+			if gone {
+				delete(running, gs.UID)
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// followOne only reports a failure, since the other games are still worth following.
+func (g *logGroup) followOne(ctx context.Context, name string, running *atomic.Bool) error {
+	if err := g.copyMarked(ctx, name, running.Load); err != nil && ctx.Err() == nil {
+		fmt.Fprintf(g.errOut, "[%s] cannot be followed: %v\n", name, err)
+	}
+	return nil
+}
+
+// watchServers reports the servers and their changes. It returns when the API server ends the
+// watch, and when the owner has gone.
+func (g *logGroup) watchServers(ctx context.Context, changed func(gs *v1alpha1.GameServer, gone bool) error) error {
+	label := util.SquadNameLabelKey
+	if g.owner.kind == setKind {
+		label = util.GameServerSetLabelKey
+	}
+	events, err := g.client.Watch(ctx, &v1alpha1.GameServerList{}, client.InNamespace(g.namespace), client.MatchingLabels{label: g.owner.name})
+	if err != nil {
+		return err
+	}
+	defer events.Stop()
+	for check := time.Tick(time.Second); ; {
+		select {
+		case event := <-events.ResultChan():
+			gs, ok := event.Object.(*v1alpha1.GameServer)
+			if !ok {
+				return nil
+			}
+			if err := changed(gs, event.Type == watch.Deleted); err != nil {
+				return err
+			}
+		case <-check:
+			if _, err := g.fetch(ctx, g.owner, labels.Everything()); err != nil {
+				return client.IgnoreNotFound(err)
+			}
+		}
+	}
+}
+
+func (g *logGroup) copyMarked(ctx context.Context, name string, running func() bool) error {
+	reader, writer := io.Pipe()
+	defer reader.Close()
+	go func() {
+		writer.CloseWithError(g.copy(ctx, types.NamespacedName{Namespace: g.namespace, Name: name}, writer, running))
+	}()
+	for lines := bufio.NewReaderSize(reader, 64<<10); ; {
+		line, _, err := lines.ReadLine()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		g.writing.Lock()
+		fmt.Fprintf(g.out, "[%s] %s\n", name, line)
+		g.writing.Unlock()
+	}
+}

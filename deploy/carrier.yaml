@@ -29,6 +29,23 @@ metadata:
     app.kubernetes.io/component: controller
     app.kubernetes.io/version: "dev"
 ---
+# Source: carrier/templates/allocator-role.yaml
+# Bind this to a matchmaker's account, with a RoleBinding in each namespace whose servers it may take.
+# Whoever may edit a namespace has it there too.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: carrier-allocator
+  labels:
+    app.kubernetes.io/name: carrier
+    app.kubernetes.io/component: controller
+    app.kubernetes.io/version: "dev"
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+rules:
+  - apiGroups: [carrier.ocgi.dev]
+    resources: [allocations]
+    verbs: [create, delete]
+---
 # Source: carrier/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -126,6 +143,21 @@ rules:
   - apiGroups: [carrier.ocgi.dev]
     resources: [squads, squads/scale, gameserversets, gameserversets/scale, gameservers, webhookconfigurations]
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]
+
+---
+# Source: carrier/templates/allocator-role.yaml
+# The carrier command borrows Carrier's own account where a kubeconfig has a certificate and no token.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: carrier-allocator
+  labels:
+    app.kubernetes.io/name: carrier
+    app.kubernetes.io/component: controller
+    app.kubernetes.io/version: "dev"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: carrier-allocator}
+subjects:
+  - {kind: ServiceAccount, name: carrier, namespace: carrier-system}
 
 ---
 # Source: carrier/templates/rbac.yaml

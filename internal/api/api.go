@@ -6,7 +6,6 @@ import (
 	"context"
 	"net/http"
 	"strings"
-	"time"
 
 	gwruntime "github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
 	"golang.org/x/sync/semaphore"
@@ -28,14 +27,14 @@ const (
 	maxCalls = 20_000
 	// forwardedHeader marks a call that a replica has passed on, so that none goes round in circles.
 	forwardedHeader = "carrier-forwarded"
-	// leaderPatience is how long a replica looks for the leader.
-	leaderPatience = 5 * time.Second
 )
+
+var errLeaderChanging = status.Error(codes.Unavailable, "the leader is changing: try again")
 
 // Options is what the API needs from its surroundings.
 type Options struct {
 	Authorize access.Authorizer
-	// Leader, if set, returns a connection to the replica that leads, or nil if this one does.
+	// Leader, if set, returns a connection to the replica that leads, or nil if this one does. Its errors carry a gRPC status.
 	Leader    func(ctx context.Context) (*grpc.ClientConn, error)
 	Allocator *allocator.Allocator
 	// Metrics, if set, counts the allocations.
@@ -106,21 +105,31 @@ func (a *API) authorize(ctx context.Context, header []string, action access.Acti
 
 // leader returns a connection to the leader and the context to call it with, or no connection if
 // this replica leads. The caller's token goes along, so replicas need not trust each other.
-func (a *API) leader(ctx context.Context) (context.Context, *grpc.ClientConn, error) {
+func (a *API) leader(ctx context.Context) (context.Context, grpc.ClientConnInterface, error) {
 	if a.options.Leader == nil {
 		return ctx, nil, nil
 	}
-	looking, cancel := context.WithTimeout(ctx, leaderPatience)
-	defer cancel()
-	conn, err := a.options.Leader(looking)
+	conn, err := a.options.Leader(ctx)
 	switch {
 	case err != nil:
-		return ctx, nil, status.Errorf(codes.Unavailable, "finding the leader: %v: try again", err)
+		return ctx, nil, err
 	case conn == nil:
 		return ctx, nil, nil
 	case len(metadata.ValueFromIncomingContext(ctx, forwardedHeader)) > 0:
-		return ctx, nil, status.Error(codes.Unavailable, "the leader is changing: try again")
+		return ctx, nil, errLeaderChanging
 	}
 	token := metadata.ValueFromIncomingContext(ctx, "authorization")[0]
-	return metadata.AppendToOutgoingContext(ctx, "authorization", token, forwardedHeader, "true"), conn, nil
+	return metadata.AppendToOutgoingContext(ctx, "authorization", token, forwardedHeader, "true"), forwarding{conn}, nil
+}
+
+// forwarding is a connection to the leader. When the lead changes it is closed under its calls, which
+// then end as if their callers had cancelled them. They must be told to try again.
+type forwarding struct{ *grpc.ClientConn }
+
+func (f forwarding) Invoke(ctx context.Context, method string, request, response any, options ...grpc.CallOption) error {
+	err := f.ClientConn.Invoke(ctx, method, request, response, options...)
+	if status.Code(err) == codes.Canceled && ctx.Err() == nil {
+		return errLeaderChanging
+	}
+	return err
 }

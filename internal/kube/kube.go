@@ -14,6 +14,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
+	"github.com/carrier-gs/carrier/internal/access"
+	"github.com/carrier-gs/carrier/internal/api"
 	"github.com/carrier-gs/carrier/internal/controller/balancer"
 	"github.com/carrier-gs/carrier/internal/controller/loop"
 	"github.com/carrier-gs/carrier/internal/core"
@@ -95,6 +97,20 @@ func Run(ctx context.Context, options Options) error {
 		return err
 	}
 	agentpb.RegisterGatewayServiceServer(door.grpc, gateway.New(fleet, games.Authenticator(clients.AuthenticationV1().TokenReviews())))
+	allocator, err := controllers.AddAllocator(mgr)
+	if err != nil {
+		return err
+	}
+	authorize, err := access.Kubernetes(config)
+	if err != nil {
+		return err
+	}
+	services, err := api.New(api.Options{Authorize: authorize, Leader: election.Leader, Allocator: allocator})
+	if err != nil {
+		return err
+	}
+	services.Register(door.grpc)
+	door.routes.Handle("/", services.Handler())
 
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return mgr.Start(ctx) })

@@ -1,6 +1,6 @@
 VERSION ?= dev
 TOOLS := $(CURDIR)/.cache/tools
-GENERATED := charts/carrier/definitions internal/crds internal/pb pkg/apis
+GENERATED := charts/carrier/definitions docs/protocol.md internal/crds internal/pb pkg/apis
 
 # Static binaries run in an empty image, and one setting everywhere means one build cache.
 export CGO_ENABLED := 0
@@ -29,11 +29,12 @@ lint: $(TOOLS)/golangci-lint.stamp $(TOOLS)/buf.stamp
 	shellcheck .ci/run $(wildcard hack/*.sh)
 	golangci-lint run
 
-generate: $(TOOLS)/controller-gen.stamp $(TOOLS)/buf.stamp $(TOOLS)/protoc-plugins.stamp
+generate: $(TOOLS)/controller-gen.stamp $(TOOLS)/buf.stamp $(TOOLS)/protoc-plugins.stamp $(TOOLS)/protoc-gen-doc.stamp
 	controller-gen object crd:generateEmbeddedObjectMeta=true paths=./pkg/apis/... output:crd:dir=internal/crds
 	go run ./hack/crds internal/crds
 	cp internal/crds/*.yaml charts/carrier/definitions/
 	buf generate
+	buf generate --template buf.gen.docs.yaml
 
 # Each tool has a module of its own, which pins it and keeps it out of ours.
 $(TOOLS)/%.stamp: tools/%/go.mod

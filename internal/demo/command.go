@@ -10,15 +10,13 @@ import (
 	"os"
 	"strconv"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"time"
 )
 
 const usage = `usage:
   carrier-demo [serve] [-port N] [-load-time D]       run the game; Carrier starts it this way
   carrier-demo play HOST:PORT                         play it yourself
-  carrier-demo bots [-players N] [-for D] HOST:PORT...  let bots play, and fail if any is dropped`
+  carrier-demo bots [-matches N] [-for D] SQUAD       let bots play matches, and fail if any is dropped`
 
 // Main runs the carrier-demo command.
 func Main(ctx context.Context, args []string) error {
@@ -97,40 +95,4 @@ func play(ctx context.Context, address string) error {
 			return nil
 		}
 	}
-}
-
-func bots(ctx context.Context, flags *flag.FlagSet, args []string) error {
-	players := flags.Int("players", 4, "how many bots join each server")
-	duration := flags.Duration("for", 30*time.Second, "how long they play")
-	if err := flags.Parse(args); err != nil || flags.NArg() == 0 {
-		return errors.New(usage)
-	}
-	ctx, cancel := context.WithTimeout(ctx, *duration)
-	defer cancel()
-	var played, dropped atomic.Int64
-	var playing sync.WaitGroup
-	var joinErr error
-	for _, address := range flags.Args() {
-		for range *players {
-			p, err := Join(ctx, address)
-			if err != nil {
-				joinErr = errors.Join(joinErr, err)
-				break
-			}
-			fmt.Printf("a bot joined %s (%s)\n", p.Server, p.Version)
-			played.Add(1)
-			playing.Go(func() {
-				if err := p.Play(ctx); err != nil {
-					dropped.Add(1)
-					fmt.Println("a bot was", err)
-				}
-			})
-		}
-	}
-	playing.Wait()
-	fmt.Printf("%d bots played, %d dropped\n", played.Load(), dropped.Load())
-	if dropped.Load() > 0 {
-		return errors.New("players were dropped")
-	}
-	return joinErr
 }

@@ -350,13 +350,13 @@ spec:
                               x-kubernetes-validations:
                               - fieldPath: .key
                                 message: key may be empty only with operator Exists
-                                rule: (has(self.key) && self.key != ”) || (has(self.operator)
+                                rule: (has(self.key) && self.key.size() > 0) || (has(self.operator)
                                   && self.operator == 'Exists')
                               - fieldPath: .value
                                 message: value must be empty with operator Exists;
                                   use operator Equal to match a value
                                 rule: '!has(self.operator) || self.operator != ''Exists''
-                                  || !has(self.value) || self.value == ”'
+                                  || !has(self.value) || self.value.size() == 0'
                             maxItems: 64
                             nullable: true
                             type: array

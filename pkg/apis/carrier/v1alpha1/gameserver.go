@@ -181,8 +181,8 @@ type PodSchedulingConfig struct {
 
 // Toleration lets a game Pod run on a node that has a matching taint.
 //
-// +kubebuilder:validation:XValidation:rule="(has(self.key) && self.key != ”) || (has(self.operator) && self.operator == 'Exists')",fieldPath=".key",message="key may be empty only with operator Exists"
-// +kubebuilder:validation:XValidation:rule="!has(self.operator) || self.operator != 'Exists' || !has(self.value) || self.value == ”",fieldPath=".value",message="value must be empty with operator Exists; use operator Equal to match a value"
+// +kubebuilder:validation:XValidation:rule="(has(self.key) && self.key.size() > 0) || (has(self.operator) && self.operator == 'Exists')",fieldPath=".key",message="key may be empty only with operator Exists"
+// +kubebuilder:validation:XValidation:rule="!has(self.operator) || self.operator != 'Exists' || !has(self.value) || self.value.size() == 0",fieldPath=".value",message="value must be empty with operator Exists; use operator Equal to match a value"
 type Toleration struct {
 	// The taint's key. Empty, with operator Exists, matches every taint.
 	// +kubebuilder:validation:MaxLength=317

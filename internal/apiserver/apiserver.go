@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/http"
 	"time"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -99,6 +100,18 @@ func Start(ctx context.Context, options Options) (*Server, error) {
 // Stop returns once everything is on disk.
 func (s *Server) Stop() { s.stop() }
 
+// finishRequests lets a request run to its end, or its deadline, after its client has gone. A game often
+// exits during its last write, and etcd's client would report that through a logger that cannot be set.
+func finishRequests(api http.Handler, config *genericserver.Config) http.Handler {
+	chain := genericserver.DefaultBuildHandlerChain(api, config)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if info, err := config.RequestInfoResolver.NewRequestInfo(r); err == nil && !config.LongRunningFunc(r, info) {
+			r = r.WithContext(context.WithoutCancel(r.Context()))
+		}
+		chain.ServeHTTP(w, r)
+	})
+}
+
 func build(options Options, etcdURL string) (*extensions.CustomResourceDefinitions, error) {
 	config := genericserver.NewRecommendedConfig(extensions.Codecs)
 	config.EffectiveVersion = compatibility.DefaultBuildEffectiveVersion()
@@ -106,12 +119,15 @@ func build(options Options, etcdURL string) (*extensions.CustomResourceDefinitio
 	config.EnableProfiling = false
 	config.ShutdownWatchTerminationGracePeriod = time.Second
 	config.AdmissionControl = options.Admission
+	config.BuildHandlerChainFunc = finishRequests
 	namer := openapinamer.NewDefinitionNamer(extensions.Scheme, scheme.Scheme)
 	config.OpenAPIConfig = genericserver.DefaultOpenAPIConfig(generatedopenapi.GetOpenAPIDefinitions, namer)
 	config.OpenAPIV3Config = genericserver.DefaultOpenAPIV3Config(generatedopenapi.GetOpenAPIDefinitions, namer)
 
 	storage := genericoptions.NewEtcdOptions(storagebackend.NewDefaultConfig(storagePrefix, extensions.Codecs.LegacyCodec(apiextensionsv1.SchemeGroupVersion)))
 	storage.StorageConfig.Transport.ServerList = []string{etcdURL}
+	// A cache that is still filling tells its first watcher to come back in a second, and four CRDs need none.
+	storage.WatchCacheSizes = []string{"customresourcedefinitions.apiextensions.k8s.io#0"}
 	if err := storage.ApplyTo(&config.Config); err != nil {
 		return nil, err
 	}

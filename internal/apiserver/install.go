@@ -105,7 +105,8 @@ func awaitServing(ctx context.Context, config *rest.Config, resources []string) 
 		var last error
 		if wait.PollUntilContextTimeout(ctx, pollInterval, startTimeout, true, func(ctx context.Context) (bool, error) {
 			var body []byte
-			body, last = client.RESTClient().Get().AbsPath(path).Param("limit", "1").MaxRetries(0).DoRaw(ctx)
+			// Only the watch cache answers a selector. Until that has filled, it would put the controllers off for a second.
+			body, last = client.RESTClient().Get().AbsPath(path).Param("fieldSelector", "metadata.name=none").MaxRetries(0).DoRaw(ctx)
 			return last == nil && (good == nil || good(body)), nil
 		}) != nil {
 			return fmt.Errorf("the API server does not serve %s: %w", path, last)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -106,13 +107,23 @@ func (a Applier) applyOne(ctx context.Context, c client.Client, object *unstruct
 	}
 	before := stored.DeepCopy()
 	if err := c.Patch(ctx, stored, client.RawPatch(types.MergePatchType, patch)); err != nil {
-		return "", err
+		return "", withoutEcho(err, object)
 	}
 	// The version also moves with the status.
 	if stored.GetGeneration() == before.GetGeneration() && stored.GetAnnotations()[corev1.LastAppliedConfigAnnotation] == before.GetAnnotations()[corev1.LastAppliedConfigAnnotation] {
 		return "unchanged", nil
 	}
 	return "configured", nil
+}
+
+// withoutEcho cuts the whole patched object out of the API server's complaint about an unknown field.
+func withoutEcho(err error, object client.Object) error {
+	_, rest, _ := strings.Cut(err.Error(), "patch: Invalid value: ")
+	echo, notQuoted := strconv.QuotedPrefix(rest)
+	if notQuoted != nil {
+		return err
+	}
+	return fmt.Errorf("%s is invalid%s", Name(object), rest[len(echo):])
 }
 
 // recordApplied drops what only the server may say, so that the output of `get` applies, and notes the rest.

@@ -3,6 +3,7 @@ package manifest
 
 import (
 	"bytes"
+	stdjson "encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -15,6 +16,7 @@ import (
 	"golang.org/x/text/transform"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/json"
+	strictjson "sigs.k8s.io/json"
 	"sigs.k8s.io/yaml"
 
 	"github.com/carrier-gs/carrier/internal/jsonapi"
@@ -86,6 +88,42 @@ func parse(name string, r io.Reader) ([]Document, error) {
 	if len(text) > maxFileBytes {
 		return nil, fmt.Errorf("%s is too large: the limit is %d MiB a file", name, maxFileBytes>>20)
 	}
+	// YAML is nearly a superset of JSON, but lacks some of its escapes, and one value after another.
+	if values := splitJSON(text); values != nil {
+		return parseJSON(name, values)
+	}
+	return parseYAML(name, text)
+}
+
+// splitJSON returns nil unless the whole text is JSON.
+func splitJSON(text []byte) (values []stdjson.RawMessage) {
+	for decoder := stdjson.NewDecoder(bytes.NewReader(text)); ; {
+		var value stdjson.RawMessage
+		if err := decoder.Decode(&value); errors.Is(err, io.EOF) {
+			return values
+		} else if err != nil {
+			return nil
+		}
+		values = append(values, value)
+	}
+}
+
+func parseJSON(name string, values []stdjson.RawMessage) ([]Document, error) {
+	var documents []Document
+	for _, text := range values {
+		var value any
+		duplicates, err := strictjson.UnmarshalStrict(text, &value, strictjson.DisallowDuplicateFields)
+		if err = errors.Join(append(duplicates, err)...); err == nil {
+			documents, err = appendObjects(documents, value, name)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	return documents, nil
+}
+
+func parseYAML(name string, text []byte) ([]Document, error) {
 	var documents []Document
 	for decoder := yamlv3.NewDecoder(bytes.NewReader(text)); ; {
 		var node yamlv3.Node

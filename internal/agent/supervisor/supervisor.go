@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log"
 	"net"
 	"os"
@@ -103,7 +104,10 @@ func (job Job) start(ctx context.Context) (*game, error) {
 	child.Args, child.Env, child.Dir = job.Args, job.Env, job.WorkingDir
 	child.Stdout, child.Stderr = gameEnd, gameEnd
 	child.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	if err := child.Start(); err != nil {
+	if err := child.Start(); errors.Is(err, fs.ErrNotExist) {
+		// Carrier has just found the program itself, so the system's own message would mislead.
+		return nil, fmt.Errorf("the interpreter of %s is missing: check its #! line, and that it has no Windows line endings; a binary may be for another system", job.Path)
+	} else if err != nil {
 		return nil, fmt.Errorf("starting the game: %w", err)
 	}
 	id, err := proc.Of(child.Process.Pid)

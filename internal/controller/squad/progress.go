@@ -69,6 +69,9 @@ func (v *view) stage() (message string, awaiting, atThreshold bool) {
 	proven, set := v.plan.Proven(), v.plan.New
 	old := len(v.allServers()) - len(set.Servers)
 	oldLeaving := lifecycle.Count(v.allServers(), lifecycle.Leaving) - lifecycle.Count(set.Servers, lifecycle.Leaving)
+	for _, set := range v.plan.Old {
+		oldLeaving += max(0, len(lifecycle.Staying(set.Servers, v.plan.ExcludeDraining))-set.Replicas) // Their set has yet to drain them.
+	}
 	// A replica that has no server while old ones drain is waiting for their room.
 	expected := set.Replicas
 	if oldLeaving > 0 && !set.Failing {

@@ -44,6 +44,9 @@ func (d Dir) Token() string { return d.Path("token") }
 // Address holds the host and port at which this machine reaches Carrier.
 func (d Dir) Address() string { return d.Path("address") }
 
+// Store holds etcd's files.
+func (d Dir) Store() string { return d.Path("etcd") }
+
 // Games holds a directory for each running game.
 func (d Dir) Games() string { return d.Path("games") }
 

@@ -30,7 +30,6 @@ import (
 	"github.com/carrier-gs/carrier/internal/ports"
 	"github.com/carrier-gs/carrier/internal/runtime/process"
 	"github.com/carrier-gs/carrier/internal/store"
-	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
 )
 
 // Options configures standalone.
@@ -79,12 +78,15 @@ func run(ctx context.Context, options Options, requests <-chan request, keys *cr
 		}
 	}
 	api, err := apiserver.Start(ctx, apiserver.Options{
-		Dir: options.Dir.Path("etcd"), Listener: door.tls, Cert: keys.cert, Key: keys.key, Token: keys.token, Admission: warnOfIgnored{},
+		Dir: options.Dir.Store(), Listener: door.tls, Cert: keys.cert, Key: keys.key, Token: keys.token, Admission: warnOfIgnored{},
 	})
 	if err != nil {
 		return err
 	}
 	defer api.Stop()
+	if err := refuseStrangers(ctx, api.Config, games, options.Dir); err != nil {
+		return err
+	}
 	if options.Apply != nil {
 		if err := options.Apply(ctx, api.Config); err != nil {
 			return err
@@ -166,21 +168,6 @@ func open(options Options) (*credentials, *process.Runtime, error) {
 	}
 	games, err := process.New(process.Options{Dir: options.Dir, Agent: agent, Node: node, PublicAddress: options.PublicAddress, Token: keys.agentToken})
 	return keys, games, err
-}
-
-// stopOrphans stops each game whose GameServer has gone without waiting for it, now and later.
-// That takes a person who removed the finalizer.
-func stopOrphans(fleet *store.Fleet, games *process.Runtime) {
-	fleet.Servers.Subscribe(func(before, after *v1alpha1.GameServer) {
-		if after == nil {
-			games.Abandon(before.UID)
-		}
-	})
-	for uid, key := range games.Games(false) {
-		if gs, ok := fleet.Servers.Get(key); !ok || gs.UID != uid {
-			games.Abandon(uid)
-		}
-	}
 }
 
 // logEvent stands in for Kubernetes' Events.

@@ -47,7 +47,6 @@ type game struct {
 	exit   supervisor.Exit
 	// quickEnds counts the runs in a row that were shorter than steadyRun.
 	quickEnds int
-	stopping  bool
 }
 
 func (r *Runtime) newGame(rec record) *game {
@@ -92,8 +91,17 @@ func (g *game) update(spec *corev1.PodSpec) error {
 func (g *game) stop() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.stopping = true
+	if !g.record.Stopping {
+		g.record.Stopping = true
+		_ = g.save() // A full disk must not keep a game from stopping. The store says so too.
+	}
 	g.interrupt()
+}
+
+func (g *game) playing() bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.phase == runtime.Running && !g.record.Stopping
 }
 
 func (g *game) kill() {
@@ -126,7 +134,7 @@ func (g *game) resume() {
 	if state.Game.Alive() || g.record.Agent.Alive() && state.Game.PID == 0 {
 		g.phase = runtime.Running
 	}
-	if g.record.Replacing {
+	if g.record.Replacing || g.record.Stopping {
 		g.interrupt()
 	}
 	go g.follow()
@@ -205,7 +213,7 @@ func (g *game) restartDelay() (delay time.Duration, wanted bool) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	switch {
-	case g.stopping:
+	case g.record.Stopping:
 		return 0, false
 	case g.record.Replacing:
 		g.quickEnds = 0
@@ -223,7 +231,7 @@ func (g *game) restartDelay() (delay time.Duration, wanted bool) {
 func (g *game) holdsExit() bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.stopping || g.exit.Message == "" {
+	if g.record.Stopping || g.exit.Message == "" {
 		return false
 	}
 	g.phase = runtime.Ended

@@ -27,7 +27,7 @@ const defaultGraceSeconds = 30
 func (g *game) launch(resume bool) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.stopping && !resume {
+	if g.record.Stopping && !resume {
 		return errors.New("it is being stopped")
 	}
 	options := g.runtime.options
@@ -72,7 +72,7 @@ func (g *game) launch(resume bool) error {
 		return err
 	}
 	g.phase = runtime.Running
-	if g.stopping || g.record.Replacing {
+	if g.record.Stopping || g.record.Replacing {
 		g.interrupt()
 	}
 	return nil

@@ -42,6 +42,8 @@ type record struct {
 	Restarts  int32     `json:"restarts"`
 	// Replacing is true from an in-place update until the process that runs the new Spec starts.
 	Replacing bool `json:"replacing"`
+	// Stopping is true once the game has been told to stop for good.
+	Stopping bool `json:"stopping"`
 }
 
 func (rec *record) chooseSDKPorts(gs *v1alpha1.GameServer) error {
@@ -90,7 +92,9 @@ func (r *Runtime) adopt() error {
 
 // drop forgets a game that has ended.
 func (r *Runtime) drop(g *game) error {
+	g.mu.Lock() // A save in between would leave the directory behind.
 	err := os.RemoveAll(g.dir)
+	g.mu.Unlock()
 	r.mu.Lock()
 	delete(r.games, g.uid)
 	r.mu.Unlock()

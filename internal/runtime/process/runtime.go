@@ -144,6 +144,17 @@ func (r *Runtime) Games(running bool) map[types.UID]types.NamespacedName {
 	return servers
 }
 
+// Playing lists the servers whose game's process runs, and has not been told to stop.
+func (r *Runtime) Playing() map[types.UID]types.NamespacedName {
+	servers := map[types.UID]types.NamespacedName{}
+	for _, g := range r.all() {
+		if g.playing() {
+			servers[g.uid] = g.server
+		}
+	}
+	return servers
+}
+
 func (r *Runtime) game(uid types.UID) *game {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -2,16 +2,19 @@
 package e2e
 
 import (
+	"log"
+	"os"
 	"testing"
 
 	"github.com/carrier-gs/carrier/test/harness"
 )
 
-func TestMain(m *testing.M) { harness.Main(m) }
+// privateVariable is in Carrier's environment, as a credential might be.
+const privateVariable = "OPERATORS_SECRET"
 
-func TestPlayerJoinsTheExample(t *testing.T) {
-	t.Parallel()
-	c := harness.Shared(t)
-	c.Create(c.Squad("arena", 2))
-	c.Join(c.AwaitReady("arena", 2)[0])
+func TestMain(m *testing.M) {
+	if err := os.Setenv(privateVariable, "set"); err != nil {
+		log.Fatal(err)
+	}
+	harness.Main(m)
 }

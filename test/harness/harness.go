@@ -10,6 +10,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -74,7 +75,8 @@ func Up(t testing.TB, args ...string) *Carrier {
 func (c *Carrier) Launch(args ...string) *Process {
 	c.t.Helper()
 	up := []string{"up", "--data-dir", string(c.Dir), "--listen", c.Address, "--min-port", strconv.Itoa(c.MinPort), "--max-port", strconv.Itoa(c.MaxPort)}
-	return spawn(context.Background(), c.t, "", Binary(c.t, "carrier"), append(up, args...)...)
+	// A Carrier that is killed leaves its store's socket in TMPDIR.
+	return spawn(context.Background(), c.t, "", "env", slices.Concat([]string{"TMPDIR=" + string(c.Dir), Binary(c.t, "carrier")}, up, args)...)
 }
 
 // Start is Launch, and returns once Carrier is ready. It also starts one again that has stopped.

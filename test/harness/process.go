@@ -71,6 +71,9 @@ func (p *Process) Running() bool {
 // Output is what it has written so far: its standard output, and then its standard error.
 func (p *Process) Output() string { return p.stdout.String() + p.stderr.String() }
 
+// Errors is its standard error so far.
+func (p *Process) Errors() string { return p.stderr.String() }
+
 // AwaitOutput returns once it has written the text.
 func (p *Process) AwaitOutput(t testing.TB, text string) {
 	t.Helper()

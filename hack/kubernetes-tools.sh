@@ -55,18 +55,19 @@ get_conda_packages() {
 }
 
 unpack_debian_packages() {
-	local dir=$cache/debian archive
-	is_current "$dir" "${unpacked_packages[@]}" && return
-	echo "kubernetes-tools: unpacking ${unpacked_packages[*]}"
+	local dir=$cache/$1 archive
+	shift
+	is_current "$dir" "$@" && return
+	echo "kubernetes-tools: unpacking $*"
 	rm -rf "$dir"
 	mkdir -p "$dir"
-	(cd "$dir" && apt_get download "${unpacked_packages[@]}") ||
-		fail "could not download ${unpacked_packages[*]}"
+	(cd "$dir" && apt_get download "$@") ||
+		fail "could not download $*"
 	for archive in "$dir"/*.deb; do
 		dpkg -x "$archive" "$dir"
 		rm "$archive"
 	done
-	echo "${unpacked_packages[*]}" >"$dir/.stamp"
+	echo "$*" >"$dir/.stamp"
 }
 
 install_debian_packages() {
@@ -88,5 +89,6 @@ need dpkg "containerd and its helpers come from Debian's packages"
 
 mkdir -p "$cache"
 get_conda_packages
-unpack_debian_packages
+unpack_debian_packages debian "${unpacked_packages[@]}"
+unpack_debian_packages prometheus prometheus # For its promtool.
 install_debian_packages

@@ -38,6 +38,12 @@ crds:
   # They are kept on uninstall, since deleting them would delete every game.
   install: true
 
+# The first two need the Prometheus Operator. Give each the labels by which it is picked up.
+monitoring:
+  serviceMonitor: {enabled: false, labels: {}}
+  alerts: {enabled: false, labels: {}}
+  grafana: {enabled: false, labels: {grafana_dashboard: "1"}}
+
 # The rest is for Carrier's own Pods.
 replicas: 2
 resources:

@@ -21,6 +21,7 @@ import (
 	"github.com/carrier-gs/carrier/internal/core"
 	"github.com/carrier-gs/carrier/internal/demand"
 	"github.com/carrier-gs/carrier/internal/gateway"
+	"github.com/carrier-gs/carrier/internal/metrics"
 	"github.com/carrier-gs/carrier/internal/pb/agentpb"
 	"github.com/carrier-gs/carrier/internal/ports"
 	"github.com/carrier-gs/carrier/internal/runtime/pod"
@@ -58,6 +59,8 @@ func Run(ctx context.Context, options Options) error {
 	}
 	config := rest.CopyConfig(options.Config)
 	config.UserAgent = core.UserAgent
+	measured := metrics.New()
+	config.Wrap(measured.CountWrites)
 	clients, err := kubernetes.NewForConfig(config)
 	if err != nil {
 		return err
@@ -105,7 +108,9 @@ func Run(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
-	services, err := api.New(api.Options{Authorize: authorize, Leader: election.Leader, Allocator: allocator})
+	measured.Watch(metrics.Sources{Fleet: fleet, Demand: controllers.Demand, Waiting: allocator.Waiting, Elected: mgr.Elected()})
+	door.plainRoutes.Handle("GET /metrics", measured.Handler())
+	services, err := api.New(api.Options{Metrics: measured, Authorize: authorize, Leader: election.Leader, Allocator: allocator})
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,43 @@
+groups:
+  - name: carrier
+    rules:
+      - alert: CarrierNoLeader
+        expr: absent(carrier_leader == 1)
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: No replica of Carrier leads. Games go on, but none is allocated or replaced.
+          description: Look at Carrier's own Pods and their logs.
+      - alert: CarrierMatchLost
+        expr: sum by (namespace, squad) (increase(carrier_server_failures_total{allocated="true"}[5m])) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: A server of {{ $labels.namespace }}/{{ $labels.squad }} failed while it held an allocation.
+          description: The namespace's Events, or in standalone Carrier's log, name the server and the cause.
+      - alert: CarrierOutOfSlots
+        expr: sum by (namespace, squad) (rate(carrier_allocations_total{result="no_slot"}[2m])) > 0
+        for: 3m
+        labels: {severity: critical}
+        annotations:
+          summary: Requests for {{ $labels.namespace }}/{{ $labels.squad }} find no free slot.
+          description: Raise its replicas, standby or maxReplicas. `carrier describe squad` says what holds it back.
+      - alert: CarrierAllocationsFailing
+        expr: sum(rate(carrier_allocations_total{result="unavailable"}[5m])) / sum(rate(carrier_allocations_total[5m])) > 0.05
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: Carrier cannot serve more than one allocation in twenty.
+          description: The API server is slow or away, or the lead keeps changing.
+      - alert: CarrierSquadProblem
+        expr: max by (namespace, squad, problem) (carrier_squad_problem) == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.namespace }}/{{ $labels.squad }} has the problem {{ $labels.problem }}."
+          description: "`carrier describe squad -n {{ $labels.namespace }} {{ $labels.squad }}` says why."
+      - alert: CarrierDrainStuck
+        expr: max by (namespace, squad) (carrier_longest_drain_seconds) > 6 * 3600
+        labels: {severity: warning}
+        annotations:
+          summary: A server of {{ $labels.namespace }}/{{ $labels.squad }} has been draining for over six hours.
+          description: "`carrier describe squad` names the allocation or the gate that holds it."

@@ -1,0 +1,33 @@
+# For `promtool test rules`. One sample a minute.
+rule_files: [../../../../charts/carrier/monitoring/alerts.yaml]
+tests:
+  - name: a hand-over of the lead and a moment without slots raise nothing
+    input_series:
+      - {series: 'carrier_leader{pod="a"}', values: 1x5 0x30}
+      - {series: 'carrier_leader{pod="b"}', values: 0x6 1x29}
+      - {series: 'carrier_allocations_total{namespace="n",squad="s",result="allocated"}', values: 0+100x35}
+      - {series: 'carrier_allocations_total{namespace="n",squad="s",result="unavailable"}', values: 0x6 10x29}
+      - {series: 'carrier_allocations_total{namespace="n",squad="s",result="no_slot"}', values: 0x6 3x29}
+      - {series: 'carrier_server_failures_total{namespace="n",squad="s",allocated="false"}', values: 0+1x35}
+      - {series: 'carrier_squad_problem{namespace="n",squad="s",problem="unavailable"}', values: 1x4 0x31}
+      - {series: 'carrier_longest_drain_seconds{namespace="n",squad="s"}', values: 0+60x35}
+    promql_expr_test:
+      - {expr: 'count_over_time(ALERTS{alertstate="firing"}[30m])', eval_time: 30m, exp_samples: []}
+  - name: each lasting fault raises its alert
+    input_series:
+      - {series: 'carrier_leader{pod="a"}', values: 0x20}
+      - {series: 'carrier_allocations_total{namespace="n",squad="s",result="unavailable"}', values: 0+10x20}
+      - {series: 'carrier_allocations_total{namespace="n",squad="s",result="no_slot"}', values: 0+10x20}
+      - {series: 'carrier_server_failures_total{namespace="n",squad="s",allocated="true"}', values: 0x17 1x3}
+      - {series: 'carrier_squad_problem{namespace="n",squad="s",problem="replica_failure"}', values: 1x20}
+      - {series: 'carrier_longest_drain_seconds{namespace="n",squad="s"}', values: 21000+60x20}
+    promql_expr_test:
+      - expr: 'count by (alertname, squad) (ALERTS{alertstate="firing"})'
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="CarrierNoLeader"}', value: 1}
+          - {labels: '{alertname="CarrierAllocationsFailing"}', value: 1}
+          - {labels: '{alertname="CarrierMatchLost",squad="s"}', value: 1}
+          - {labels: '{alertname="CarrierOutOfSlots",squad="s"}', value: 1}
+          - {labels: '{alertname="CarrierSquadProblem",squad="s"}', value: 1}
+          - {labels: '{alertname="CarrierDrainStuck",squad="s"}', value: 1}

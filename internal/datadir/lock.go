@@ -31,7 +31,10 @@ func (d Dir) Lock() (unlock func(), err error) {
 		return nil, fmt.Errorf("the data directory %s %w (process %d), which has it locked: stop that one, or give another --data-dir", d, ErrLocked, d.Holder().PID)
 	}
 	unlock = func() { _ = lock.Unlock() } // Exit releases it in any case.
-	if err := errors.Join(d.checkFormat(), d.recordHolder()); err != nil {
+	if err = d.checkFormat(); err == nil {
+		err = d.recordHolder()
+	}
+	if err != nil {
 		unlock()
 		return nil, err
 	}
@@ -41,12 +44,22 @@ func (d Dir) Lock() (unlock func(), err error) {
 func (d Dir) checkFormat() error {
 	found, err := os.ReadFile(d.Path("format"))
 	if errors.Is(err, fs.ErrNotExist) {
-		return WriteFile(d.Path("format"), []byte(format+"\n"))
+		return d.claim()
 	}
 	if err == nil && strings.TrimSpace(string(found)) != format {
 		return fmt.Errorf("the data directory %s has format %.20q, and this release reads only format %s: use the release that wrote it, or a later one", d, found, format)
 	}
 	return err
+}
+
+// claim makes a directory Carrier's, unless it holds something that Carrier would overwrite or tidy away.
+func (d Dir) claim() error {
+	for _, path := range []string{d.Games(), d.Logs(), d.Store(), d.Kubeconfig(), d.Token(), d.Address()} {
+		if _, err := os.Lstat(path); err == nil {
+			return fmt.Errorf("%s is not a data directory of Carrier, which would delete or overwrite %s: give a new or empty --data-dir", d, path)
+		}
+	}
+	return WriteFile(d.Path("format"), []byte(format+"\n"))
 }
 
 func (d Dir) recordHolder() error {

@@ -227,6 +227,27 @@ func TestStartIsRefusedWithItsCause(t *testing.T) {
 
 	must(t, os.WriteFile(c.Dir.Path("format"), []byte("99\n"), 0o600))
 	ended(t, c.Launch().Wait(t), 1, `format "99`, "later one")
-	must(t, os.Remove(c.Dir.Path("format")))
+	must(t, os.WriteFile(c.Dir.Path("format"), []byte("1\n"), 0o600))
 	running.MustRun("get", "squads")
+}
+
+func TestDirectoryWithTheUsersOwnGamesIsLeftAlone(t *testing.T) {
+	t.Parallel()
+	c, home := harness.New(t), t.TempDir()
+	theirs := filepath.Join(home, "games", "arena")
+	must(t, os.MkdirAll(theirs, 0o700))
+	ended(t, c.Launch("--data-dir", home).Wait(t), 1, "not a data directory", filepath.Dir(theirs))
+	_, err := os.Stat(theirs)
+	must(t, err)
+}
+
+func TestSignalDuringStartIsObeyedOnceItServes(t *testing.T) {
+	t.Parallel()
+	c := harness.New(t)
+	up := c.Launch("-f", filepath.Join(harness.Root(), "examples", "squad.yaml"))
+	wait.For(t, "the lock", func() error { return is("held", c.Dir.Holder().Alive(), true) })
+	up.Signal(syscall.SIGINT)
+	ended(t, up.Wait(t), 0, "All game servers have stopped")
+	games, _ := os.ReadDir(c.Dir.Games())
+	must(t, is("the games left", games, nil))
 }

@@ -76,7 +76,7 @@ func (a Applier) applyOne(ctx context.Context, c client.Client, object *unstruct
 	case meta.IsNoMatchError(err) && object.GetKind() == "Namespace":
 		return "skipped: standalone needs none", nil
 	case meta.IsNoMatchError(err):
-		return "", fmt.Errorf("the kind %s of %s is not served here; Carrier's are Squad, GameServerSet, GameServer and WebhookConfiguration of %s",
+		return "", fmt.Errorf("the kind %q of %q is not served here; Carrier's are Squad, GameServerSet, GameServer and WebhookConfiguration of %s",
 			object.GetKind(), object.GetAPIVersion(), v1alpha1.SchemeGroupVersion)
 	case err != nil:
 		return "", err

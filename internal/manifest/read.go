@@ -89,20 +89,24 @@ func parse(name string, r io.Reader) ([]Document, error) {
 		return nil, fmt.Errorf("%s is too large: the limit is %d MiB a file", name, maxFileBytes>>20)
 	}
 	// YAML is nearly a superset of JSON, but lacks some of its escapes, and one value after another.
-	if values := splitJSON(text); values != nil {
+	values, err := splitJSON(text)
+	if err == nil {
 		return parseJSON(name, values)
+	}
+	if syntax, ok := errors.AsType[*stdjson.SyntaxError](err); ok && filepath.Ext(name) == ".json" {
+		return nil, fmt.Errorf("%s:%d: this is not JSON: %w", name, 1+bytes.Count(text[:min(len(text), int(syntax.Offset))], []byte("\n")), err)
 	}
 	return parseYAML(name, text)
 }
 
-// splitJSON returns nil unless the whole text is JSON.
-func splitJSON(text []byte) (values []stdjson.RawMessage) {
+func splitJSON(text []byte) ([]stdjson.RawMessage, error) {
+	var values []stdjson.RawMessage
 	for decoder := stdjson.NewDecoder(bytes.NewReader(text)); ; {
 		var value stdjson.RawMessage
 		if err := decoder.Decode(&value); errors.Is(err, io.EOF) {
-			return values
+			return values, nil
 		} else if err != nil {
-			return nil
+			return nil, err
 		}
 		values = append(values, value)
 	}
@@ -130,7 +134,7 @@ func parseYAML(name string, text []byte) ([]Document, error) {
 		if err := decoder.Decode(&node); errors.Is(err, io.EOF) {
 			return documents, nil
 		} else if err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
+			return nil, fmt.Errorf("%s: %w (the usual causes are wrong indentation, tabs, no-break spaces and pasted ``` lines)", name, err)
 		}
 		source := fmt.Sprintf("%s:%d", name, node.Content[0].Line)
 		value, err := decode(&node)

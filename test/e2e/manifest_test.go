@@ -111,6 +111,8 @@ func TestApplyRemovesWhatTheManifestNoLongerHas(t *testing.T) {
 	must(t, has(c.MustRun("apply", "-f", dir), "created"))
 	write(dormant(t))
 	must(t, has(c.MustRun("apply", "-f", dir), "configured"))
+	must(t, os.WriteFile(filepath.Join(dir, "typo.json"), []byte("{\n\"kind\": 'Squad'\n}"), 0o600))
+	ended(t, c.Run("apply", "-f", dir), 1, "typo.json:2: this is not JSON")
 	must(t, is("paused", c.MustRun("get", "sqd/arena", "-o", "jsonpath={.spec.paused}"), ""))
 }
 

@@ -7,8 +7,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 	"testing"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/carrier-gs/carrier/internal/controller/loop"
@@ -51,6 +53,27 @@ func TestScaleDownTakesTheLowestCostFirst(t *testing.T) {
 		c.MustRun("scale", "arena", "--replicas", fmt.Sprint(n))
 		must(t, is("the servers left", names(c.AwaitReady("arena", n)), names(servers[:n])))
 	}
+}
+
+func TestMetricFillsTheDeletionCost(t *testing.T) {
+	c := shared(t)
+	squad := scripted(c, "arena", 2, `trap 'exec awk "BEGIN { s = 1; while (length(s) < 3e7) s = s s; system(\"sleep 600\") }"' USR1; echo started; sleep 600 & wait`)
+	c.Create(squad)
+	heavy := c.AwaitReady("arena", 2)[0]
+	// By its present cost it would go first.
+	c.Change(heavy, func() { heavy.Annotations[util.GameServerDeletionCost] = "-1" })
+	awaitLog(t, c, heavy, "started")
+	gameProcess(t, c, heavy).Signal(syscall.SIGUSR1)
+
+	c.Change(squad, func() { metav1.SetMetaDataAnnotation(&squad.ObjectMeta, util.GameServerDeletionMetrics, "players") })
+	awaitEvent(t, c, "MetricUnavailable", "arena")
+	c.Change(squad, func() { squad.Annotations[util.GameServerDeletionMetrics] = "memory" })
+	await(t, c, heavy, func() error {
+		cost, _ := lifecycle.DeletionCost(heavy)
+		return is(fmt.Sprint("the cost ", cost, " shows its memory"), cost > 10<<20, true)
+	})
+	c.MustRun("scale", "arena", "--replicas", "1")
+	must(t, is("the server left", c.AwaitReady("arena", 1)[0].Name, heavy.Name))
 }
 
 func TestSetShowsThatItIsBeingScaled(t *testing.T) {

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/util/intstr"
+
 	"github.com/carrier-gs/carrier/internal/lifecycle"
 	"github.com/carrier-gs/carrier/internal/rollout"
 	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
@@ -177,4 +179,22 @@ func TestInPlaceUpdateNamesWhatItCannotChangeAndTouchesNothing(t *testing.T) {
 	squad := squadNamed("in-place")
 	c.Change(squad, func() { squad.Spec.Strategy.Type = v1alpha1.Recreate })
 	awaitMix(t, c, "0 old, 4 new, 0 draining")
+}
+
+func TestBadBuildInPlaceCostsOnlyItsThresholdAndIsRolledBack(t *testing.T) {
+	c := shared(t)
+	history := recordServers(t, c)
+	squad := c.Squad("arena", 3)
+	game(squad).Command = []string{"sh", "-c", `[ "$CARRIER_IMAGE" = ` + oldBuild + ` ] && exec carrier-demo; exit 7`}
+	squad.Spec.AutoRollback, squad.Spec.Strategy.Type = true, v1alpha1.InplaceUpdate
+	good := rolledOut(c, squad)
+	occupy(t, c, good[0])
+
+	c.Change(squad, func() {
+		game(squad).Image = newBuild
+		rollout.SetThreshold(&squad.Spec.Strategy, intstr.FromInt32(1))
+	})
+	ended(t, c.Run("rollout", "status", "arena"), 1, "Carrier rolled back", "exit code 7")
+	awaitMix(t, c, "3 old, 0 new, 0 draining")
+	must(t, errors.Join(is("the fewest in service", fewestInService(history, 3), 2), is("the most servers", history.peak(), 3)))
 }

@@ -168,7 +168,7 @@ func (a *Allocator) enqueue(c *change) {
 	if c.demanded == nil && c.claim.wait > 0 {
 		if squad := a.supplier(c.claim, c.squad); squad != nil {
 			c.demanded = new(client.ObjectKeyFromObject(squad))
-			a.Demand.Add(*c.demanded, c.claim.slots)
+			a.Demand.Post(*c.demanded, c.key, c.claim.slots)
 		}
 	}
 	c.moved.raise()
@@ -197,7 +197,7 @@ func (a *Allocator) end(c *change, result *v1alpha1.GameServer, err error) {
 	a.dequeue(c)
 	a.detach(c)
 	if c.demanded != nil {
-		a.Demand.Add(*c.demanded, -c.claim.slots)
+		a.Demand.Post(*c.demanded, c.key, 0)
 	}
 	a.index.relinquish(c.pools)
 	delete(a.changes, c.id)

@@ -73,9 +73,12 @@ type Controllers struct {
 // Add has the manager run them while it leads.
 func (c Controllers) Add(mgr manager.Manager) error {
 	c.Fleet.Servers.Subscribe(c.Ports.Observe)
+	squads := &squad.Controller{Fleet: c.Fleet, Events: c.Events, Demand: c.Demand}
+	sets := &gameserverset.Controller{Fleet: c.Fleet, Ports: c.Ports, Events: c.Events, Closed: c.Closed, Planned: squads.Planned}
+	squads.WakeSet = sets.Wake
 	return errors.Join(
-		(&squad.Controller{Fleet: c.Fleet, Events: c.Events}).Add(mgr),
-		(&gameserverset.Controller{Fleet: c.Fleet, Ports: c.Ports, Events: c.Events, Closed: c.Closed}).Add(mgr),
+		squads.Add(mgr),
+		sets.Add(mgr),
 		(&cost.Controller{Fleet: c.Fleet, Meter: c.Meter, Events: c.Events}).Add(mgr),
 		(&gameserver.Controller{Fleet: c.Fleet, Runtime: c.Runtime, Ports: c.Ports, Events: c.Events, Synced: c.Synced, QuietGrace: c.QuietGrace}).Add(mgr),
 	)

@@ -3,25 +3,34 @@
 package demand
 
 import (
+	"maps"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
 )
 
-// Board counts the slots that are waited for, by Squad. The zero value is ready to use.
+// Board holds the slots that are waited for, by Squad and allocation key. The zero value is ready to use.
 type Board struct {
 	mu          sync.Mutex
-	waiting     map[types.NamespacedName]int
+	waiting     map[types.NamespacedName]map[string]int
 	subscribers []func(squad types.NamespacedName)
 }
 
-// Add changes a Squad's count by that many slots, which may be negative.
-func (b *Board) Add(squad types.NamespacedName, slots int) {
+// Post says how many slots the request of that key waits for. With 0 it waits no more.
+func (b *Board) Post(squad types.NamespacedName, key string, slots int) {
 	b.mu.Lock()
 	if b.waiting == nil {
-		b.waiting = map[types.NamespacedName]int{}
+		b.waiting = map[types.NamespacedName]map[string]int{}
 	}
-	if b.waiting[squad] += slots; b.waiting[squad] == 0 {
+	if b.waiting[squad] == nil {
+		b.waiting[squad] = map[string]int{}
+	}
+	if b.waiting[squad][key] = slots; slots == 0 {
+		delete(b.waiting[squad], key)
+	}
+	if len(b.waiting[squad]) == 0 {
 		delete(b.waiting, squad)
 	}
 	subscribers := b.subscribers
@@ -32,14 +41,25 @@ func (b *Board) Add(squad types.NamespacedName, slots int) {
 	}
 }
 
-// Waiting is how many slots of the Squad are waited for.
-func (b *Board) Waiting(squad types.NamespacedName) int {
+// Waiting is how many slots of the Squad are waited for. A request stays posted for a moment after
+// one of the servers shows its allocation, and counting it twice would start a server for nobody.
+func (b *Board) Waiting(squad types.NamespacedName, servers ...*v1alpha1.GameServer) int {
 	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.waiting[squad]
+	waiting := maps.Clone(b.waiting[squad])
+	b.mu.Unlock()
+	for _, gs := range servers {
+		for _, allocation := range gs.Status.Allocations {
+			delete(waiting, allocation.Key)
+		}
+	}
+	total := 0
+	for _, slots := range waiting {
+		total += slots
+	}
+	return total
 }
 
-// Subscribe has changed called after each Add. It must not block.
+// Subscribe has changed called after each Post. It must not block.
 func (b *Board) Subscribe(changed func(squad types.NamespacedName)) {
 	b.mu.Lock()
 	defer b.mu.Unlock()

@@ -96,7 +96,12 @@ func Retired(gs *v1alpha1.GameServer) {
 
 // Allocated holds one more allocation.
 func Allocated(gs *v1alpha1.GameServer) {
-	gs.Status.Allocations = append(gs.Status.Allocations, v1alpha1.Allocation{Key: fmt.Sprint("match", len(gs.Status.Allocations))})
+	gs.Status.Allocations = append(slices.Clip(gs.Status.Allocations), v1alpha1.Allocation{Key: fmt.Sprint("match", len(gs.Status.Allocations)), Slots: 1})
+}
+
+// Capacity sets how many slots it has.
+func Capacity(slots int32) Option {
+	return func(gs *v1alpha1.GameServer) { gs.Spec.Capacity = &slots }
 }
 
 // Deleted was deleted at Now, and waits behind its finalizer.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/carrier-gs/carrier/internal/lifecycle"
+	"github.com/carrier-gs/carrier/internal/scale"
 	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
 )
 
@@ -16,14 +17,9 @@ const (
 	Trust = time.Minute
 )
 
-// occupied servers are in use: allocated, or closed to new players and not yet done with their own.
-func occupied(gs *v1alpha1.GameServer) bool {
-	return !lifecycle.Removable(gs) && (lifecycle.Allocated(gs) || !lifecycle.Ready(gs))
-}
-
 // serving servers are the capacity that a rollout must preserve.
 func serving(gs *v1alpha1.GameServer) bool {
-	return lifecycle.InService(gs) || occupied(gs) && !lifecycle.Draining(gs)
+	return lifecycle.InService(gs) || scale.Occupied(gs) && !lifecycle.Draining(gs)
 }
 
 // kept lists the servers that the set keeps at its planned size, with the next to go in front.

@@ -17,6 +17,8 @@ import (
 const (
 	// SupersededByAnnotation, on an old set, names the set that has the Squad's template.
 	SupersededByAnnotation = carrier.GroupName + "/superseded-by"
+	// AutoscaledAnnotation is "true" on a set whose replicas only report what autoscaling last wanted.
+	AutoscaledAnnotation = carrier.GroupName + "/autoscaled"
 	// CompletedAnnotation, on a set, is the revision at which a rollout to it last completed.
 	CompletedAnnotation = carrier.GroupName + "/completed-revision"
 	// RolledBackToAnnotation, on a Squad, names the set that a rollback returned it to.

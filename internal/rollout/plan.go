@@ -29,6 +29,8 @@ type Squad struct {
 	Desired         int
 	Strategy        v1alpha1.SquadStrategy
 	ExcludeDraining bool
+	// Standby is set if the Squad is autoscaled. Desired then leaves out the servers that are finishing.
+	Standby *Standby
 	// Held is true if the rollout must not advance. Scaling goes on.
 	Held bool
 	// RollingBack is true if no threshold applies.
@@ -52,7 +54,7 @@ type Plan struct {
 
 // Next plans one step. Applying it, whole or in part, and asking again leads to the desired state.
 func Next(s Squad) Plan {
-	p := planner{Squad: s, Plan: Plan{Replicas: map[string]int{}, Max: s.Desired}}
+	p := planner{Squad: s, Plan: Plan{Replicas: map[string]int{}, Max: s.Total()}}
 	for _, set := range s.sets() {
 		p.Replicas[set.Name] = set.Replicas
 	}
@@ -60,12 +62,15 @@ func Next(s Squad) Plan {
 	if kind == "" || kind == v1alpha1.CanaryUpdate && s.RollingBack {
 		kind = v1alpha1.RollingUpdate
 	}
-	if kind == v1alpha1.RollingUpdate {
+	// An autoscaled Squad has room for the servers that finish already, and maxReplicas to keep to.
+	if kind == v1alpha1.RollingUpdate && (s.Standby == nil || s.New != nil && s.OldRemain()) {
 		p.Max += s.surge()
 	}
 	switch {
 	case s.New != nil && !s.OldRemain():
 		p.Replicas[s.New.Name] = s.Desired
+	case s.Standby != nil:
+		p.followDemand(kind)
 	case s.Held:
 		p.hold(kind)
 	case kind == v1alpha1.Recreate:
@@ -78,6 +83,14 @@ func Next(s Squad) Plan {
 		p.rolling()
 	}
 	return p.Plan
+}
+
+// Total is the Squad's desired number, as its status and its surge have it.
+func (s Squad) Total() int {
+	if s.Standby != nil {
+		return s.Standby.Total
+	}
+	return s.Desired
 }
 
 // OldRemain reports whether any old set has, or wants, a server.

@@ -1,6 +1,9 @@
 package rollout
 
-import "github.com/carrier-gs/carrier/internal/lifecycle"
+import (
+	"github.com/carrier-gs/carrier/internal/lifecycle"
+	"github.com/carrier-gs/carrier/internal/scale"
+)
 
 // rolling gives up old servers as new ones prove themselves, and fills the room that this makes.
 func (p *planner) rolling() {
@@ -8,7 +11,7 @@ func (p *planner) rolling() {
 
 	pool := p.Desired
 	for _, set := range p.sets() {
-		pool -= lifecycle.Count(set.Servers, occupied)
+		pool -= lifecycle.Count(set.Servers, scale.Occupied)
 	}
 	pool = max(0, pool)
 	unavailable := p.unavailable(pool)
@@ -43,7 +46,7 @@ func (s Squad) surge() int {
 	if s.Strategy.RollingUpdate == nil {
 		return 0
 	}
-	return share(s.Strategy.RollingUpdate.MaxSurge, s.Desired, true)
+	return share(s.Strategy.RollingUpdate.MaxSurge, s.Total(), true)
 }
 
 // unavailable is how far a pool of that size may shrink.

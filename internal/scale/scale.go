@@ -15,6 +15,8 @@ type Set struct {
 	NodeLoad func(node string) int
 	// Room is how many more servers the set's Squad may have.
 	Room int
+	// Autoscaled is true if Replicas leaves out the servers that are leaving, and only Room counts them.
+	Autoscaled bool
 	// Superseded is true if its Squad has moved on to another set, so that shrinking is an update.
 	Superseded bool
 	// Graceful is true if an update waits even for a game that has no deletable gate.
@@ -67,14 +69,21 @@ func Decide(set Set) Decision {
 
 	staying := lifecycle.Staying(set.Servers, set.ExcludeDraining)
 	if excess := len(staying) - set.Replicas; excess > 0 {
-		for _, gs := range lifecycle.ScaleDownOrder(staying, set.NodeLoad)[:excess] {
+		ordered := lifecycle.ScaleDownOrder(staying, set.NodeLoad)
+		if set.Autoscaled {
+			spareFirst(ordered)
+		}
+		for _, gs := range ordered[:excess] {
 			d.shed(gs, set.Heir)
 		}
 		return d
 	}
 
-	holdsReplica := func(gs *v1alpha1.GameServer) bool { return lifecycle.Counts(gs, set.ExcludeDraining) && !stranded(gs) }
-	d.Create = max(0, min(set.Replicas-lifecycle.Count(set.Servers, holdsReplica), set.Room))
+	have := len(staying)
+	if !set.Autoscaled {
+		have = lifecycle.Count(set.Servers, func(gs *v1alpha1.GameServer) bool { return lifecycle.Counts(gs, set.ExcludeDraining) && !stranded(gs) })
+	}
+	d.Create = max(0, min(set.Replicas-have, set.Room))
 	return d
 }
 

@@ -6,8 +6,11 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"maps"
+	"reflect"
+	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/rand"
@@ -23,7 +26,11 @@ const suffixLength = 5
 // Equal reports whether two templates make the same servers. It goes by content and not by hash,
 // so a set made by OCGI Carrier, or by another release, is recognised.
 func Equal(a, b *v1alpha1.GameServerTemplateSpec) bool {
-	return equality.Semantic.DeepEqual(essence(a), essence(b))
+	// Every pass compares all of a Squad's revisions, and the full comparison is slow. These two settle nearly all.
+	if !slices.EqualFunc(a.Spec.Template.Spec.Containers, b.Spec.Template.Spec.Containers, func(a, b corev1.Container) bool { return a.Image == b.Image }) {
+		return false
+	}
+	return reflect.DeepEqual(a, b) || equality.Semantic.DeepEqual(essence(a), essence(b))
 }
 
 // essence is the template without the labels that a controller adds. It shares memory with t.

@@ -27,7 +27,10 @@ type Controller struct {
 	Events loop.Events
 	// Closed, if set, reports whether no more servers may be made.
 	Closed func() bool
+	// Planned returns an autoscaled Squad's sets as they are to be with those servers, and nil for any other Squad.
+	Planned func(squad types.NamespacedName, uid types.UID, fleet store.ServerLister) []*v1alpha1.GameServerSet
 
+	loop.Waker
 	memory loop.Memory[memory]
 	// A Squad's sets share its limit, so they take turns: each sees the others' pending creates.
 	squadLocks [256]sync.Mutex
@@ -52,6 +55,7 @@ func (c *Controller) Add(mgr manager.Manager) error {
 }
 
 func (c *Controller) subscribe(wake loop.Wake) {
+	c.Connect(wake)
 	wakeFamily := func(set *v1alpha1.GameServerSet, after time.Duration) {
 		for _, sibling := range c.family(set) {
 			if sibling == set || sibling.Spec.Replicas > 0 || c.Fleet.Servers.Count(store.OwnedBy(sibling.UID)) > 0 {
@@ -103,7 +107,7 @@ func (c *Controller) reconcile(ctx context.Context, key types.NamespacedName) (t
 	}
 
 	mem := c.memory.Of(key, set.UID)
-	view, heir := Read(set, c.family(set), c.Fleet)
+	view, heir := c.read(set)
 	decision := scale.Decide(view)
 	c.warnOfCosts(view.Servers, mem)
 	shrinkErr := c.shrink(ctx, heir, view, decision, mem)

@@ -2,6 +2,7 @@ package gameserverset
 
 import (
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -24,8 +25,34 @@ func (c *Controller) family(set *v1alpha1.GameServerSet) []*v1alpha1.GameServerS
 	return []*v1alpha1.GameServerSet{set}
 }
 
+// read goes by the plan of the set's Squad if that is autoscaled, and else by what is stored.
+func (c *Controller) read(set *v1alpha1.GameServerSet) (view scale.Set, heir *v1alpha1.GameServerSet) {
+	if key, uid, ok := loop.Owner(set, "Squad"); ok {
+		// A plan holds only for the servers that it was made from.
+		servers := &snapshot{Fleet: c.Fleet, servers: map[types.UID][]*v1alpha1.GameServer{}}
+		family := c.Planned(key, uid, servers)
+		if i := slices.IndexFunc(family, func(planned *v1alpha1.GameServerSet) bool { return planned.UID == set.UID }); i >= 0 {
+			return Read(family[i], family, servers, true)
+		}
+	}
+	return Read(set, c.family(set), c.Fleet, false)
+}
+
+// snapshot lists each set's servers once.
+type snapshot struct {
+	*store.Fleet
+	servers map[types.UID][]*v1alpha1.GameServer
+}
+
+func (s *snapshot) ServersOf(set *v1alpha1.GameServerSet) []*v1alpha1.GameServer {
+	if _, ok := s.servers[set.UID]; !ok {
+		s.servers[set.UID] = s.Fleet.ServersOf(set)
+	}
+	return s.servers[set.UID]
+}
+
 // Read gathers what the decision needs, and the set that takes servers over, if there is one.
-func Read(set *v1alpha1.GameServerSet, family []*v1alpha1.GameServerSet, fleet store.ServerLister) (view scale.Set, heir *v1alpha1.GameServerSet) {
+func Read(set *v1alpha1.GameServerSet, family []*v1alpha1.GameServerSet, fleet store.ServerLister, autoscaled bool) (view scale.Set, heir *v1alpha1.GameServerSet) {
 	successor := set.Annotations[rollout.SupersededByAnnotation]
 	view = scale.Set{
 		Replicas:        int(set.Spec.Replicas),
@@ -33,11 +60,16 @@ func Read(set *v1alpha1.GameServerSet, family []*v1alpha1.GameServerSet, fleet s
 		Servers:         fleet.ServersOf(set),
 		NodeLoad:        fleet.NodeLoad(set),
 		Room:            int(set.Spec.Replicas),
+		Autoscaled:      autoscaled,
 		Superseded:      successor != "",
 		Graceful:        set.Annotations[util.GracefulUpdateAnnotation] == "true",
 	}
 	if _, _, owned := loop.Owner(set, "Squad"); owned {
 		view.Room = rollout.Number(set, util.MaxReplicasAnnotation)
+		if !autoscaled && set.Annotations[rollout.AutoscaledAnnotation] != "" {
+			// Autoscaling has just been turned off, and the Squad has yet to give it a number to go by.
+			view.Replicas, view.Room = len(view.Servers), 0
+		}
 	}
 	counts := func(gs *v1alpha1.GameServer) bool { return lifecycle.Counts(gs, view.ExcludeDraining) }
 	view.Room -= lifecycle.Count(view.Servers, counts)
@@ -49,6 +81,9 @@ func Read(set *v1alpha1.GameServerSet, family []*v1alpha1.GameServerSet, fleet s
 		view.Room -= taken
 		if sibling.Name == successor && sibling.Annotations[util.GameServerInPlaceUpdateAnnotation] != "" && len(view.Servers) > 0 {
 			if change := template.Compare(&set.Spec.Template, &sibling.Spec.Template); change.Obstacle == "" {
+				if autoscaled {
+					taken = len(lifecycle.Staying(fleet.ServersOf(sibling), view.ExcludeDraining))
+				}
 				heir = sibling
 				view.Heir = &scale.Heir{Vacancies: int(sibling.Spec.Replicas) - taken, Restart: change.Restart}
 			}

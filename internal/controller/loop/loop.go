@@ -4,6 +4,7 @@ package loop
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -19,6 +20,21 @@ import (
 
 // Wake asks for an object to be reconciled after a delay, which may be 0.
 type Wake func(key types.NamespacedName, after time.Duration)
+
+// Waker wakes a loop from outside its subscriptions. It does nothing until the loop runs, which then looks at every object.
+type Waker struct {
+	wake atomic.Pointer[Wake]
+}
+
+// Connect is for the loop's Subscribe to call first.
+func (w *Waker) Connect(wake Wake) { w.wake.Store(&wake) }
+
+// Wake is the loop's Wake.
+func (w *Waker) Wake(key types.NamespacedName, after time.Duration) {
+	if wake := w.wake.Load(); wake != nil {
+		(*wake)(key, after)
+	}
+}
 
 // Loop is one controller.
 type Loop struct {

@@ -31,7 +31,8 @@ func (d *Debounce) Wait(now time.Time) time.Duration {
 
 // Memory keeps a value for each object between its reconciles. Losing it must cost only time.
 type Memory[V any] struct {
-	values sync.Map
+	mu     sync.Mutex
+	values map[types.NamespacedName]*remembered[V]
 }
 
 type remembered[V any] struct {
@@ -41,16 +42,23 @@ type remembered[V any] struct {
 
 // Of returns the object's value. A new object of the same name starts afresh.
 func (m *Memory[V]) Of(key types.NamespacedName, uid types.UID) *V {
-	if found, ok := m.values.Load(key); ok && found.(*remembered[V]).uid == uid {
-		return &found.(*remembered[V]).value
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.values == nil {
+		m.values = map[types.NamespacedName]*remembered[V]{}
 	}
-	fresh := &remembered[V]{uid: uid}
-	m.values.Store(key, fresh)
-	return &fresh.value
+	if found := m.values[key]; found == nil || found.uid != uid {
+		m.values[key] = &remembered[V]{uid: uid}
+	}
+	return &m.values[key].value
 }
 
 // Forget drops the value of an object that has gone.
-func (m *Memory[V]) Forget(key types.NamespacedName) { m.values.Delete(key) }
+func (m *Memory[V]) Forget(key types.NamespacedName) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	delete(m.values, key)
+}
 
 // FindCondition returns the condition of that type, or nil.
 func FindCondition(conditions []v1alpha1.Condition, conditionType string) *v1alpha1.Condition {

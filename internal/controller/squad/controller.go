@@ -10,7 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/carrier-gs/carrier/internal/controller/loop"
-	"github.com/carrier-gs/carrier/internal/rollout"
+	"github.com/carrier-gs/carrier/internal/demand"
 	"github.com/carrier-gs/carrier/internal/store"
 	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
 	"github.com/carrier-gs/carrier/pkg/util"
@@ -20,12 +20,17 @@ import (
 type Controller struct {
 	Fleet  *store.Fleet
 	Events loop.Events
+	Demand *demand.Board
+	// WakeSet wakes the controller of sets, which gets an autoscaled Squad's numbers from Planned.
+	WakeSet loop.Wake
 
-	memory loop.Memory[memory]
+	waker   loop.Waker
+	memory  loop.Memory[memory]
+	scalers loop.Memory[scaler]
 }
 
 type memory struct {
-	debounce loop.Debounce
+	debounce, setDebounce loop.Debounce
 	// created is the set that this process last made for the Squad, as opposed to found.
 	created string
 }
@@ -36,6 +41,13 @@ func (c *Controller) Add(mgr manager.Manager) error {
 }
 
 func (c *Controller) subscribe(wake loop.Wake) {
+	c.waker.Connect(wake)
+	c.Fleet.Servers.Subscribe(c.observe)
+	c.Demand.Subscribe(func(key types.NamespacedName) {
+		if squad, ok := c.Fleet.Squads.Get(key); ok && squad.Spec.Autoscaling != nil {
+			wake(key, loop.Gather(int(squad.Status.Replicas)))
+		}
+	})
 	wakeSquadOf := func(set *v1alpha1.GameServerSet, after time.Duration) {
 		if key, ok := loop.Parent(set, "Squad", util.SquadNameLabelKey); ok {
 			wake(key, after)
@@ -55,6 +67,7 @@ func (c *Controller) reconcile(ctx context.Context, key types.NamespacedName) (t
 	squad, ok := c.Fleet.Squads.Get(key)
 	if !ok {
 		c.memory.Forget(key)
+		c.scalers.Forget(key)
 		return 0, nil
 	}
 	mem := c.memory.Of(key, squad.UID)
@@ -73,6 +86,7 @@ func (c *Controller) reconcile(ctx context.Context, key types.NamespacedName) (t
 	if !ok {
 		return 0, nil
 	}
+	scaleAgain := c.driveSets(ctx, v)
 	if squad.Spec.RollbackTo != nil {
 		return 0, c.rollBackAsAsked(ctx, v)
 	}
@@ -81,21 +95,26 @@ func (c *Controller) reconcile(ctx context.Context, key types.NamespacedName) (t
 	}
 
 	var createErr error
+	var setsAgain time.Duration
 	if v.current == nil && !v.plan.Held {
 		if createErr = c.createSet(ctx, v, mem); createErr == nil || store.Stale(createErr) {
 			return 0, createErr // The new set brings on the next reconcile.
 		}
-	} else if wrote, err := c.advance(ctx, v); wrote || err != nil {
-		return 0, err
+	} else {
+		var changes []setChange
+		changes, setsAgain = v.dueChanges(&mem.setDebounce)
+		if wrote, err := c.advance(ctx, v, changes); wrote || err != nil {
+			return 0, err
+		}
 	}
 	again, err := c.writeStatus(ctx, v, mem, v.progressing(mem.created, createErr))
-	return loop.Sooner(again, v.nextLook()), errors.Join(createErr, err)
+	return loop.Sooner(again, scaleAgain, setsAgain, v.nextLook()), errors.Join(createErr, err)
 }
 
 // advance makes the first kind of write that is due, if any. That write brings on the next
 // reconcile, so a status is only ever derived from sets that already follow the plan.
-func (c *Controller) advance(ctx context.Context, v *view) (wrote bool, err error) {
-	if wrote, err := c.applyPlan(ctx, v, rollout.Next(v.plan)); wrote || err != nil {
+func (c *Controller) advance(ctx context.Context, v *view, changes []setChange) (wrote bool, err error) {
+	if wrote, err := c.applyChanges(ctx, changes); wrote || err != nil {
 		return wrote, err
 	}
 	if wrote, err := c.recordRevision(ctx, v); wrote || err != nil {

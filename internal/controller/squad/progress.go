@@ -73,16 +73,24 @@ func (v *view) stage() (message string, awaiting, atThreshold bool) {
 		oldLeaving += max(0, len(lifecycle.Staying(set.Servers, v.plan.ExcludeDraining))-set.Replicas) // Their set has yet to drain them.
 	}
 	// A replica that has no server while old ones drain is waiting for their room.
-	expected := set.Replicas
+	expected, of := set.Replicas, fmt.Sprintf(" of %d", v.plan.Desired)
+	planned := rollout.Next(v.plan).Replicas
+	if v.target != nil {
+		// A desired number that moves with every match would pass for progress, and put off the deadline.
+		expected, of = planned[set.Name], ""
+	}
+	for _, old := range v.plan.Old {
+		oldLeaving += max(0, len(lifecycle.Staying(old.Servers, v.plan.ExcludeDraining))-planned[old.Name]) // These are about to.
+	}
 	if oldLeaving > 0 && !set.Failing {
 		expected = min(expected, len(lifecycle.Staying(set.Servers, v.plan.ExcludeDraining)))
 	}
 	kind := v.plan.Strategy.Type
 	switch {
 	case proven < expected || old == 0:
-		return fmt.Sprintf("%d of %d servers are updated and ready", proven, v.plan.Desired), true, false
+		return fmt.Sprintf("%d%s servers are updated and ready", proven, of), true, false
 	case oldLeaving == 0 && !v.plan.RollingBack && (kind == v1alpha1.CanaryUpdate || kind == v1alpha1.InplaceUpdate):
-		return fmt.Sprintf("holding at the threshold, with %d of %d servers updated; raise it to go on", proven, v.plan.Desired), false, true
+		return fmt.Sprintf("holding at the threshold, with %d%s servers updated; raise it to go on", proven, of), false, true
 	default:
 		return fmt.Sprintf("waiting for %d old servers to finish", old), false, false
 	}

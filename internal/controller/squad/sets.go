@@ -4,11 +4,13 @@ import (
 	"context"
 	"maps"
 	"strconv"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/carrier-gs/carrier/internal/controller/loop"
 	"github.com/carrier-gs/carrier/internal/lifecycle"
 	"github.com/carrier-gs/carrier/internal/rollout"
 	"github.com/carrier-gs/carrier/internal/template"
@@ -55,8 +57,22 @@ func (c *Controller) createSet(ctx context.Context, v *view, mem *memory) error 
 	}
 }
 
-func (c *Controller) applyPlan(ctx context.Context, v *view, plan rollout.Plan) (wrote bool, err error) {
-	for _, change := range v.changes(plan) {
+// dueChanges lists the writes to sets that are to be sent now, or says how soon they may be. The
+// numbers of an autoscaled Squad move with every match, and its sets do not wait to be told of them.
+func (v *view) dueChanges(debounce *loop.Debounce) ([]setChange, time.Duration) {
+	changes := v.changes(rollout.Next(v.plan))
+	if len(changes) == 0 || v.target == nil || v.squad.Generation != v.squad.Status.ObservedGeneration ||
+		v.current != nil && rollout.Revision(v.current) != v.nextRevision() {
+		return changes, 0
+	}
+	if wait := debounce.Wait(v.plan.Now); wait > 0 {
+		return nil, wait
+	}
+	return changes, 0
+}
+
+func (c *Controller) applyChanges(ctx context.Context, changes []setChange) (wrote bool, err error) {
+	for _, change := range changes {
 		if _, err := c.Fleet.Sets.Patch(ctx, change.from, func(s *v1alpha1.GameServerSet) { *s = *change.to }); err != nil {
 			return wrote, err
 		}
@@ -76,12 +92,8 @@ func (v *view) changes(plan rollout.Plan) []setChange {
 			if _, planned := plan.Replicas[set.Name]; !planned || (set == v.current) != current {
 				continue
 			}
-			// Templates are large and shape leaves them alone, so look for a change before copying one.
-			shaped := *set
-			shaped.Annotations = util.Merge(set.Annotations, nil)
-			v.shape(&shaped, plan)
-			if reshaped(set, &shaped) {
-				changes = append(changes, setChange{set, &shaped})
+			if shaped := v.shaped(set, plan); reshaped(set, shaped) {
+				changes = append(changes, setChange{set, shaped})
 			}
 		}
 	}
@@ -91,6 +103,14 @@ func (v *view) changes(plan rollout.Plan) []setChange {
 func reshaped(before, after *v1alpha1.GameServerSet) bool {
 	return before.Spec.Replicas != after.Spec.Replicas || before.Spec.Scheduling != after.Spec.Scheduling ||
 		before.Spec.ExcludeConstraints != after.Spec.ExcludeConstraints || !maps.Equal(before.Annotations, after.Annotations)
+}
+
+// shaped is shape on a copy. Templates are large and shape leaves them alone, so that is shared.
+func (v *view) shaped(set *v1alpha1.GameServerSet, plan rollout.Plan) *v1alpha1.GameServerSet {
+	shaped := *set
+	shaped.Annotations = util.Merge(set.Annotations, nil)
+	v.shape(&shaped, plan)
+	return &shaped
 }
 
 // shape gives a set its part of the plan.
@@ -104,7 +124,7 @@ func (v *view) shape(set *v1alpha1.GameServerSet, plan rollout.Plan) {
 	}
 
 	scaledFor, wasScaled := set.Annotations[util.DesiredReplicasAnnotation]
-	desired := strconv.Itoa(v.plan.Desired)
+	desired := strconv.Itoa(v.plan.Total())
 	if wasScaled && scaledFor != desired && replicas != int(set.Spec.Replicas) {
 		note(util.ScalingReplicasAnnotation, "true")
 	} else if len(servers) == replicas {
@@ -115,13 +135,17 @@ func (v *view) shape(set *v1alpha1.GameServerSet, plan rollout.Plan) {
 	note(util.DesiredReplicasAnnotation, desired)
 	note(util.MaxReplicasAnnotation, strconv.Itoa(plan.Max))
 
-	var successor, graceful, threshold, done string
+	var successor, graceful, threshold, done, autoscaled string
+	if v.target != nil {
+		autoscaled = "true"
+	}
 	switch {
 	case isCurrent && plan.InPlace:
 		threshold, done = strconv.Itoa(replicas), strconv.Itoa(v.updated())
 	case !isCurrent && v.current != nil:
 		successor, graceful = v.current.Name, v.squad.Annotations[util.GracefulUpdateAnnotation]
 	}
+	note(rollout.AutoscaledAnnotation, autoscaled)
 	note(rollout.SupersededByAnnotation, successor)
 	note(util.GracefulUpdateAnnotation, graceful)
 	note(util.GameServerInPlaceUpdateAnnotation, threshold)

@@ -19,23 +19,30 @@ type game struct {
 	truth
 	// Each is nil once the server has gone.
 	stored, cached *v1alpha1.GameServer
+	// seen is the truth that goes with cached.
+	seen truth
 }
+
+func (g *game) see() { g.cached, g.seen = g.stored, g.truth }
 
 // truth is kept apart from the object, so that the referee needs none of the product's words.
 type truth struct {
 	running                                build
 	gated, open, wasOpen, done, ended      bool
-	players, allocated                     bool
+	players                                bool
+	slots                                  int
 	draining, deleted, restarting, owedEnd bool
 }
 
-func (t *truth) idle() bool {
-	return t.open && !t.allocated && !t.draining && !t.done && !t.ended && !t.restarting
+func (t *truth) serving() bool {
+	return t.open && !t.draining && !t.done && !t.ended && !t.restarting
 }
+
+func (t *truth) idle() bool { return t.serving() && t.slots == 0 }
 
 // inUse is a match that Carrier can know of. One that leaves the readiness gate True is not.
 func (t *truth) inUse() bool {
-	return !t.ended && (t.allocated || t.gated && t.wasOpen && !t.open && !t.done && !t.restarting)
+	return !t.ended && (t.slots > 0 || t.gated && t.wasOpen && !t.open && !t.done && !t.restarting)
 }
 
 // edit stores a new version. The Pod template is large and is left alone, so it is shared.
@@ -119,7 +126,7 @@ func (w *world) disturb(g *game) {
 		g.edit(gstest.Cost(pick(w, "-1", "0", "7", "nonsense")))
 	case g.players && n < 12:
 		w.endMatch(g)
-	case !g.players && g.idle():
+	case !g.players && g.idle(), g.serving() && g.slots > 0 && g.slots < w.capacity:
 		w.beginMatch(g)
 	}
 }
@@ -127,9 +134,9 @@ func (w *world) disturb(g *game) {
 func (w *world) beginMatch(g *game) {
 	g.players = true
 	switch {
-	case !g.gated || w.oneIn(3):
+	case !g.gated || g.slots > 0 || w.oneIn(3):
 		w.disturbed("%s is allocated", g)
-		g.allocated = true
+		g.slots, w.waiting = g.slots+1, max(0, w.waiting-1)
 		g.edit(gstest.Allocated)
 	case w.oneIn(2):
 		w.disturbed("%s is full, and closes its readiness gate", g)
@@ -145,7 +152,7 @@ func (w *world) endMatch(g *game) {
 		return
 	}
 	w.disturbed("%s ends its match", g)
-	g.players, g.allocated, g.open = false, false, true
+	g.players, g.slots, g.open = false, 0, true
 	g.edit(gstest.Condition(gstest.ReadyGate, true), func(gs *v1alpha1.GameServer) { gs.Status.Allocations = nil })
 	if w.oneIn(3) {
 		w.end(g, gstest.Exited)

@@ -13,12 +13,13 @@ import (
 // No controller can obey a wish that has not reached it. So a write is judged by the kindest of the
 // wishes from the last that was wholly applied when the write was decided: that index is "since".
 type referee struct {
-	// floor is how many servers must stay idle, while guarding.
+	// floor is how many servers must stay idle, or with autoscaling how many slots free, while guarding.
 	floor    int
 	guarding bool
 	// terms is the index of the spec that last changed more than the template.
 	terms  int
-	judged struct{ creates, stops, takes uint64 }
+	wants  []want
+	judged struct{ creates, stops, takes, standbys uint64 }
 }
 
 func (a amount) of(total int, roundUp bool) int {
@@ -86,11 +87,14 @@ func (w *world) limit(s wish) int {
 	}
 }
 
-// judgeCreate is the first half of P5.
-func (w *world) judgeCreate(since int) {
+// judgeCreate is the first half of P5. desired is for an autoscaled Squad.
+func (w *world) judgeCreate(since, desired int) {
 	w.judged.creates++
 	var have, limit int
 	for _, s := range w.specs[since:] {
+		if s.scaling.on {
+			s.desired = desired
+		}
 		have, limit = w.count(func(g *game) bool { return !s.exclude || !g.draining }), w.limit(s.wish)
 		if have <= limit {
 			return
@@ -105,7 +109,11 @@ func (w *world) judgeTake(g *game) {
 		return
 	}
 	w.judged.takes++
-	if idle := w.count((*game).idle); idle < w.floor {
+	idle := w.count((*game).idle)
+	if w.latest().scaling.on {
+		idle = w.freeSlots()
+	}
+	if idle < w.floor {
 		w.failf("P5: taking %s leaves %d idle, and maxUnavailable promises %d", g.name, idle, w.floor)
 	}
 }
@@ -115,6 +123,10 @@ func (w *world) judge() {
 	s := w.latest()
 	if s.strategy != v1alpha1.RollingUpdate || w.applied < w.terms || len(w.squadWrites)+len(w.setWrites) > 0 ||
 		slices.ContainsFunc(w.games, func(g *game) bool { return g.cached != g.stored }) {
+		return
+	}
+	if s.scaling.on {
+		w.guardStandby(s)
 		return
 	}
 	for _, set := range w.sets {
@@ -134,6 +146,9 @@ func (w *world) judge() {
 func (w *world) disturbed(event string, g *game) {
 	w.logf(event, g.name)
 	w.floor--
+	if w.latest().scaling.on {
+		w.floor -= w.capacity - 1
+	}
 }
 
 // noteWish lifts the floor when its terms change: a scale-down may take what a rollout may not.
@@ -147,6 +162,9 @@ func (w *world) noteWish(was, next wish) {
 // unsettled says how the world differs from the last wish, or "".
 func (w *world) unsettled() string {
 	s := w.latest()
+	if s.scaling.on {
+		s.desired = min(s.scaling.most, max(s.scaling.least, w.serversFor(s.scaling.slots(0))))
+	}
 	all, good := w.count(func(*game) bool { return true }), w.count(func(g *game) bool { return g.idle() && g.running == s.build })
 	if all != s.desired || good != s.desired {
 		return fmt.Sprintf("there are %d servers, %d of them idle on the last build, and %d are wanted", all, good, s.desired)

@@ -5,11 +5,11 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"runtime/debug"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
-
-	"golang.org/x/sync/errgroup"
 )
 
 var (
@@ -32,10 +32,11 @@ func TestSimulation(t *testing.T) {
 	if testing.Short() {
 		total /= 10
 	}
-	var group errgroup.Group
-	var next, failures, creates, stops, takes, conflicts atomic.Uint64
+	defer debug.SetGCPercent(debug.SetGCPercent(800)) // The heap is tiny, and would be collected all the time.
+	var group sync.WaitGroup
+	var next, failures, creates, stops, takes, standbys, conflicts atomic.Uint64
 	for range 4 {
-		group.Go(func() error {
+		group.Go(func() {
 			for seed := next.Add(1); seed <= total && failures.Load() < 5; seed = next.Add(1) {
 				w := simulate(seed, false)
 				if w.failure != "" {
@@ -45,15 +46,15 @@ func TestSimulation(t *testing.T) {
 				creates.Add(w.judged.creates)
 				stops.Add(w.judged.stops)
 				takes.Add(w.judged.takes)
+				standbys.Add(w.judged.standbys)
 				conflicts.Add(w.conflicts)
 			}
-			return nil
 		})
 	}
-	_ = group.Wait() // Failures are reported as they are found.
-	t.Logf("judged %d creates, %d stops and %d takings from the idle pool; %d stale writes were refused",
-		creates.Load(), stops.Load(), takes.Load(), conflicts.Load())
-	if !t.Failed() && min(creates.Load(), stops.Load(), 4*takes.Load(), 4*conflicts.Load()) < total {
+	group.Wait()
+	t.Logf("judged %d creates, %d stops, %d takings from the idle pool and %d standbys; %d stale writes were refused",
+		creates.Load(), stops.Load(), takes.Load(), standbys.Load(), conflicts.Load())
+	if !t.Failed() && min(creates.Load(), stops.Load(), 4*takes.Load(), 8*standbys.Load(), 4*conflicts.Load()) < total {
 		t.Error("the histories are too tame to show that the promises hold")
 	}
 }
@@ -83,14 +84,40 @@ func simulate(seed uint64, verbose bool) (w *world) {
 			w.onAnyGame(w.disturb)
 		case n < user+games+rounds:
 			w.round()
+		case n == 99:
+			w.waiting = w.r.IntN(4)
+			w.logf("requests wait for %d slots", w.waiting)
 		default:
 			w.machineryActs()
 		}
 		w.judge()
 	}
+	w.judgeStandby()
+	if w.oneIn(20) {
+		w.deleteSquad()
+		return w
+	}
 	w.letRolloutFinish()
+	w.waiting = 0
 	w.settle()
 	return w
+}
+
+// deleteSquad deletes every server, as the cascade does. Each must outlast its match, and then go.
+func (w *world) deleteSquad() {
+	w.logf("the Squad is deleted")
+	w.catchUp()
+	for _, g := range w.games {
+		g.delete(w.now)
+		for step := range 6 {
+			if w.advance(g); step == 2 && !g.ended {
+				w.endMatch(g)
+			}
+		}
+		if g.stored != nil {
+			w.failf("%s outlives its Squad", g.name)
+		}
+	}
 }
 
 // machineryActs takes one small step of Carrier, its watches, the clock or a game's own course.
@@ -103,7 +130,7 @@ func (w *world) machineryActs() {
 	case n < 80:
 		w.onAnyGame(w.advance)
 	case n < 86:
-		w.onAnyGame(func(g *game) { g.cached = g.stored })
+		w.onAnyGame((*game).see)
 	case n < 92:
 		w.catchUp()
 	case n < 98:

@@ -29,6 +29,8 @@ type build struct {
 	dir   string
 }
 
+func (b build) bad() bool { return b.image == hangs || b.image == crashes || b.image == flickers }
+
 func buildOf(spec *v1alpha1.GameServerSpec) build {
 	c := &spec.Template.Spec.Containers[0]
 	return build{c.Image, c.Resources.Requests.Cpu().Value(), c.WorkingDir}
@@ -51,6 +53,7 @@ func (a amount) field() *intstr.IntOrString {
 type wish struct {
 	build                                     build
 	desired                                   int
+	scaling                                   scaling
 	strategy                                  v1alpha1.SquadStrategyType
 	surge, unavailable, threshold             amount
 	deleteFirst, paused, exclude, rollingBack bool
@@ -81,7 +84,10 @@ func (w *world) chooseStrategy(next *wish) {
 func (w *world) createSquad() {
 	first := wish{build: build{"a", 1, "/"}, desired: 1 + w.r.IntN(8), exclude: w.oneIn(4)}
 	w.chooseStrategy(&first)
-	w.logf("gated: %t, graceful-update: %t", w.gated, w.graceful)
+	if w.oneIn(2) {
+		first.scaling = w.chooseScaling()
+	}
+	w.logf("gated: %t, graceful-update: %t, capacity: %d", w.gated, w.graceful, w.capacity)
 	w.apply(first, "")
 }
 
@@ -107,7 +113,11 @@ func (w *world) userActs() {
 		w.changeTemplate()
 		return
 	case 2, 3, 4:
-		next.desired = w.r.IntN(11)
+		if next.scaling.on == w.oneIn(8) {
+			next.desired, next.scaling = w.r.IntN(11), scaling{}
+		} else {
+			next.scaling = w.chooseScaling()
+		}
 	case 5, 6:
 		w.chooseStrategy(&next)
 	case 7:
@@ -130,7 +140,7 @@ func (w *world) userActs() {
 func (w *world) letRolloutFinish() {
 	next, rolledBackTo := w.latest(), w.specs[len(w.specs)-1].squad.Annotations[rollout.RolledBackToAnnotation]
 	next.paused = false
-	if slices.Contains([]string{hangs, crashes, flickers}, next.build.image) {
+	if next.build.bad() {
 		next.build.image, next.rollingBack, rolledBackTo = pick(w, "a", "fixed"), false, ""
 	}
 	if !next.rollingBack {
@@ -146,17 +156,28 @@ func (w *world) changedDir() bool {
 	return slices.ContainsFunc(w.specs, func(s spec) bool { return s.build.dir != "/" })
 }
 
-func (w *world) apply(next wish, rolledBackTo string) {
-	w.logf("the user asks for %+v", next)
-	t := gstest.Template(next.build.image)
+// template gives one build the same memory each time, which makes comparing it quick.
+func (w *world) template(b build) *v1alpha1.GameServerTemplateSpec {
+	if i := slices.IndexFunc(w.specs, func(s spec) bool { return s.build == b }); i >= 0 {
+		return &w.specs[i].squad.Spec.Template
+	}
+	t := gstest.Template(b.image)
 	c := &t.Spec.Template.Spec.Containers[0]
-	c.WorkingDir = next.build.dir
-	c.Resources.Requests = corev1.ResourceList{corev1.ResourceCPU: *resource.NewQuantity(next.build.cpu, resource.DecimalSI)}
+	c.WorkingDir = b.dir
+	c.Resources.Requests = corev1.ResourceList{corev1.ResourceCPU: *resource.NewQuantity(b.cpu, resource.DecimalSI)}
+	t.Spec.Capacity = new(int32(w.capacity))
 	if w.gated {
 		t.Spec.DeletableGates = []string{gstest.DoneGate}
 	}
+	return t
+}
+
+func (w *world) apply(next wish, rolledBackTo string) {
+	w.logf("the user asks for %+v", next)
+	t := w.template(next.build)
 	squad := &v1alpha1.Squad{ObjectMeta: metav1.ObjectMeta{Name: "s", UID: "s"}}
 	squad.Spec.Replicas, squad.Spec.Template, squad.Spec.ExcludeConstraints, squad.Spec.Paused = int32(next.desired), *t, next.exclude, next.paused
+	squad.Spec.Autoscaling = next.scaling.field()
 	squad.Spec.Strategy = v1alpha1.SquadStrategy{
 		Type:          next.strategy,
 		RollingUpdate: &v1alpha1.RollingUpdateStrategy{MaxSurge: next.surge.field(), MaxUnavailable: next.unavailable.field()},

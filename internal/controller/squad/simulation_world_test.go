@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/carrier-gs/carrier/internal/autoscale"
 	"github.com/carrier-gs/carrier/internal/controller/gameserverset"
 	"github.com/carrier-gs/carrier/internal/gstest"
 	"github.com/carrier-gs/carrier/internal/lifecycle"
@@ -25,6 +26,8 @@ type world struct {
 	now time.Time
 	// gated games have a deletable gate. Under graceful, the Squad asks for graceful-update.
 	gated, graceful bool
+	// Each server has capacity slots, and requests are waiting for some.
+	capacity, waiting int
 
 	// specs has every version of the Squad. Carrier has seen up to specs[seen], and has last
 	// carried out a whole plan for specs[applied].
@@ -34,6 +37,7 @@ type world struct {
 	sets     []*v1alpha1.GameServerSet
 	games    []*game
 	backoffs map[string]*scale.Backoff
+	scaler   autoscale.Scaler
 	// The writes that are decided and not yet sent. A Squad's sets take turns, so they share a queue.
 	squadWrites, setWrites []func()
 
@@ -47,7 +51,7 @@ type world struct {
 
 func newWorld(r *rand.Rand, verbose bool) *world {
 	w := &world{r: r, now: gstest.Now, verbose: verbose, backoffs: map[string]*scale.Backoff{}}
-	w.gated, w.graceful = w.oneIn(2), w.oneIn(4)
+	w.gated, w.graceful, w.capacity = w.oneIn(2), w.oneIn(4), pick(w, 1, 1, 3)
 	w.createSquad()
 	return w
 }
@@ -72,7 +76,7 @@ func (w *world) catchUp() {
 	w.seen = len(w.specs) - 1
 	w.games = slices.DeleteFunc(w.games, func(g *game) bool { return g.stored == nil })
 	for _, g := range w.games {
-		g.cached = g.stored
+		g.see()
 	}
 }
 
@@ -80,6 +84,7 @@ func (w *world) restartCarrier() {
 	w.logf("Carrier restarts")
 	w.squadWrites, w.setWrites = nil, nil
 	clear(w.backoffs)
+	w.scaler, w.wants = autoscale.Scaler{}, nil
 	w.catchUp()
 }
 
@@ -111,12 +116,23 @@ func (w *world) stepSets() {
 	}
 }
 
+func (w *world) view() *view {
+	s := w.specs[w.seen]
+	v, _ := newView(s.squad, slices.Clone(w.sets), w, w.now)
+	if s.scaling.on {
+		v.autoscale(&w.scaler, w.waiting)
+	} else {
+		w.scaler, w.wants = autoscale.Scaler{}, nil
+	}
+	return v
+}
+
 // planSquad is the Squad controller's pass, up to its writes.
 func (w *world) planSquad() {
-	seen := w.seen
-	v, _ := newView(w.specs[seen].squad, slices.Clone(w.sets), w, w.now)
+	seen, v := w.seen, w.view()
 	if v.current == nil && !v.plan.Held {
 		set := v.newSet(0)
+		set.Spec.Template = v.squad.Spec.Template
 		w.squadWrites = append(w.squadWrites, func() {
 			set.UID, set.ResourceVersion, set.CreationTimestamp = types.UID(set.Name), "1", metav1.NewTime(w.now)
 			w.sets = append(w.sets, set)
@@ -157,12 +173,26 @@ func (w *world) replaceSet(from, to *v1alpha1.GameServerSet) bool {
 
 // planSet is the set controller's pass, up to its writes.
 func (w *world) planSet(set *v1alpha1.GameServerSet) {
-	view, heir := gameserverset.Read(set, w.sets, w)
+	planned, family, since, desired := set, w.sets, w.applied, 0
+	wish := w.specs[w.seen].scaling
+	if wish.on {
+		v := w.view()
+		w.scaler.Commit(*v.target)
+		family, since = v.planned(), w.seen
+		planned = family[slices.Index(v.sets, set)]
+		// A rollout replaces the servers that the delay keeps. Nothing else creates for it.
+		var delayed int
+		if desired, delayed = w.noteWant(wish); v.plan.OldRemain() {
+			desired = delayed
+		}
+		w.logf("set %s is to have %d of %+v", set.Name, planned.Spec.Replicas, v.plan.Standby)
+	}
+	view, heir := gameserverset.Read(planned, family, w, wish.on)
 	d := scale.Decide(view)
 	if w.backoffs[set.Name] == nil {
 		w.backoffs[set.Name] = &scale.Backoff{}
 	}
-	backoff, since := w.backoffs[set.Name], w.applied
+	backoff := w.backoffs[set.Name]
 	each := func(servers []*v1alpha1.GameServer, write func(*game)) {
 		for _, gs := range servers {
 			w.setWrites = append(w.setWrites, func() { w.writeServer(gs, write) })
@@ -197,7 +227,7 @@ func (w *world) planSet(set *v1alpha1.GameServerSet) {
 		w.setWrites = append(w.setWrites, func() {
 			backoff.Created()
 			w.createServer(set)
-			w.judgeCreate(since)
+			w.judgeCreate(since, desired)
 		})
 	}
 	if crashing := backoff.Failure() != ""; crashing != (len(set.Status.Conditions) > 0) {
@@ -218,16 +248,16 @@ func (w *world) writeServer(version *v1alpha1.GameServer, write func(*game)) {
 	}
 	g := w.games[i]
 	if g.stored == version {
-		wasIdle := g.idle()
+		wasOffered := g.idle() || w.latest().scaling.on && g.serving() && g.slots < w.capacity
 		write(g)
 		w.writes++
-		if wasIdle && !g.idle() {
+		if wasOffered && !g.serving() {
 			w.judgeTake(g)
 		}
 	} else {
 		w.conflicts++
 	}
-	g.cached = g.stored
+	g.see()
 }
 
 func (w *world) createServer(set *v1alpha1.GameServerSet) {

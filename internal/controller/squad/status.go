@@ -24,7 +24,8 @@ func (c *Controller) writeStatus(ctx context.Context, v *view, mem *memory, prog
 	was := loop.FindCondition(squad.Status.Conditions, v1alpha1.Progressing)
 	newReason := progressing.Status != "" && (was == nil || was.Reason != progressing.Reason)
 	// Counts can wait. The answer to a new spec, or a turn in the rollout, is what a pipeline is watching for.
-	if status.ObservedGeneration == squad.Status.ObservedGeneration && !newReason {
+	// With autoscaling, every match can be such a turn.
+	if status.ObservedGeneration == squad.Status.ObservedGeneration && (!newReason || v.target != nil) {
 		if wait := mem.debounce.Wait(v.plan.Now); wait > 0 {
 			return wait, nil
 		}
@@ -35,6 +36,9 @@ func (c *Controller) writeStatus(ctx context.Context, v *view, mem *memory, prog
 	if newReason && progressing.Status == metav1.ConditionFalse {
 		c.Events(squad, corev1.EventTypeWarning, progressing.Reason, progressing.Message)
 	}
+	if failure := loop.FindCondition(status.Conditions, v1alpha1.AutoscalingFailure); failure != nil && loop.FindCondition(squad.Status.Conditions, failure.Type) == nil {
+		c.Events(squad, corev1.EventTypeWarning, failure.Reason, failure.Message)
+	}
 	return 0, nil
 }
 
@@ -42,10 +46,17 @@ func (v *view) status(progressing v1alpha1.Condition) v1alpha1.SquadStatus {
 	servers := v.allServers()
 	count := func(word func(*v1alpha1.GameServer) bool) int32 { return int32(lifecycle.Count(servers, word)) }
 	conditions := v.squad.Status.Conditions
-	for _, condition := range []v1alpha1.Condition{v.available(), progressing, v.replicaFailure()} {
+	var scaling *v1alpha1.AutoscalingStatus
+	scalingFailure := v1alpha1.Condition{Type: v1alpha1.AutoscalingFailure}
+	if v.target != nil {
+		scaling, scalingFailure = &v.target.Status, v.target.Failure
+	}
+	for _, condition := range []v1alpha1.Condition{v.available(), progressing, v.replicaFailure(), scalingFailure} {
 		conditions = loop.WithCondition(conditions, condition, v.plan.Now)
 	}
 	return v1alpha1.SquadStatus{
+		DesiredReplicas:    int32(v.plan.Total()),
+		Autoscaling:        scaling,
 		Replicas:           int32(len(servers)),
 		ReadyReplicas:      count(lifecycle.Ready),
 		UpdatedReplicas:    int32(v.updated()),

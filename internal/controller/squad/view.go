@@ -5,6 +5,9 @@ import (
 	"slices"
 	"time"
 
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/carrier-gs/carrier/internal/autoscale"
 	"github.com/carrier-gs/carrier/internal/controller/loop"
 	"github.com/carrier-gs/carrier/internal/lifecycle"
 	"github.com/carrier-gs/carrier/internal/rollout"
@@ -25,11 +28,18 @@ type view struct {
 	plan    rollout.Squad
 	// obstacle names a changed field that keeps an in-place update from starting, or is "".
 	obstacle string
+	// target is set if the Squad is autoscaled.
+	target *autoscale.Target
 }
 
 // read returns false while a set's create is unanswered. The answer brings on the next reconcile.
 func (c *Controller) read(squad *v1alpha1.Squad) (*view, bool) {
-	return newView(squad, c.Fleet.Sets.List(store.OwnedBy(squad.UID)), c.Fleet, time.Now())
+	v, ok := newView(squad, c.Fleet.Sets.List(store.OwnedBy(squad.UID)), c.Fleet, time.Now())
+	if ok && squad.Spec.Autoscaling != nil {
+		waiting := c.Demand.Waiting(client.ObjectKeyFromObject(squad), v.allServers()...)
+		c.withScaler(squad, func(s *autoscale.Scaler) { v.autoscale(s, waiting) })
+	}
+	return v, ok
 }
 
 func newView(squad *v1alpha1.Squad, sets []*v1alpha1.GameServerSet, fleet store.ServerLister, now time.Time) (*view, bool) {
@@ -117,6 +127,9 @@ func (v *view) checkInPlace() {
 
 // nextRevision is the number that the current set has, or is due.
 func (v *view) nextRevision() int {
+	if len(v.sets) > 0 && v.current == v.sets[0] && (len(v.sets) == 1 || rollout.Revision(v.sets[1]) < rollout.Revision(v.current)) && rollout.Revision(v.current) > 0 {
+		return rollout.Revision(v.current) // The usual case, with no templates to compare.
+	}
 	highest := 0
 	for _, set := range v.sets {
 		if set != v.current && (v.current == nil || !template.Equal(&set.Spec.Template, &v.current.Spec.Template)) {

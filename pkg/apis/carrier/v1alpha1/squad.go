@@ -12,7 +12,7 @@ import (
 // +kubebuilder:subresource:status
 // +kubebuilder:subresource:scale:specpath=.spec.replicas,statuspath=.status.replicas,selectorpath=.status.selector
 // +kubebuilder:printcolumn:name=Scheduling,type=string,JSONPath=`.spec.scheduling`
-// +kubebuilder:printcolumn:name=Desired,type=integer,JSONPath=`.spec.replicas`
+// +kubebuilder:printcolumn:name=Desired,type=integer,JSONPath=`.status.desiredReplicas`
 // +kubebuilder:printcolumn:name=Current,type=integer,JSONPath=`.status.replicas`
 // +kubebuilder:printcolumn:name=UP-TO-DATE,type=integer,JSONPath=`.status.updatedReplicas`
 // +kubebuilder:printcolumn:name=Ready,type=integer,JSONPath=`.status.readyReplicas`
@@ -20,6 +20,7 @@ import (
 // +kubebuilder:printcolumn:name=Idle,type=integer,priority=1,JSONPath=`.status.idleReplicas`
 // +kubebuilder:printcolumn:name=Allocated,type=integer,priority=1,JSONPath=`.status.allocatedReplicas`
 // +kubebuilder:printcolumn:name=Draining,type=integer,priority=1,JSONPath=`.status.drainingReplicas`
+// +kubebuilder:printcolumn:name=Autoscaling,type=string,priority=1,JSONPath=`.status.autoscaling.rule`
 // +kubebuilder:printcolumn:name=Problem,type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="ReplicaFailure")].message`
 // +kubebuilder:validation:XValidation:rule="self.metadata.name.size() <= 63",message="metadata.name must be at most 63 characters, because it becomes a label value"
 type Squad struct {
@@ -44,9 +45,13 @@ type SquadList struct {
 }
 
 // SquadSpec describes a Squad.
+//
+// +kubebuilder:validation:XValidation:rule="!has(self.autoscaling) || !has(oldSelf.autoscaling) || self.replicas == oldSelf.replicas",fieldPath=".replicas",message="spec.replicas is not used while spec.autoscaling is set: change its minReplicas, maxReplicas or standby, or remove it"
 type SquadSpec struct {
 	GameServerSetSpec `json:",inline"`
 
+	// Sizes the Squad by its free slots, in place of replicas.
+	Autoscaling *Autoscaling `json:"autoscaling,omitempty"`
 	// How servers move to a new template.
 	// +kubebuilder:default={}
 	Strategy SquadStrategy `json:"strategy,omitzero"`
@@ -149,6 +154,11 @@ type RollbackConfig struct {
 
 // SquadStatus counts a Squad's servers and says where a rollout stands.
 type SquadStatus struct {
+	// How many servers it is to have: spec.replicas, or the target of autoscaling.
+	// +optional
+	DesiredReplicas int32 `json:"desiredReplicas"`
+	// How autoscaling came to that target.
+	Autoscaling *AutoscalingStatus `json:"autoscaling,omitempty"`
 	// All its servers, draining ones too.
 	Replicas int32 `json:"replicas"`
 	// Those that are ready.
@@ -165,7 +175,7 @@ type SquadStatus struct {
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 	// A label selector for its Pods.
 	Selector string `json:"selector,omitempty"`
-	// Available, Progressing and ReplicaFailure.
+	// Available, Progressing, ReplicaFailure and AutoscalingFailure.
 	// +nullable
 	Conditions []Condition `json:"conditions,omitempty"`
 }

@@ -1,0 +1,210 @@
+// Package autoscale works out how many servers a Squad with spec.autoscaling is to have.
+package autoscale
+
+import (
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
+
+	"github.com/carrier-gs/carrier/internal/lifecycle"
+	"github.com/carrier-gs/carrier/internal/scale"
+	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
+)
+
+// Load is what a Squad's servers are doing.
+type Load struct {
+	// Staying servers are not on their way out. Busy ones of them are in use, and the others spare.
+	Staying, Busy int
+	// Finishing servers are on their way out. They take up room, and are no standby.
+	Finishing int
+	// UsedSlots are held by matches. OpenSlots are free on busy servers, and FreeSlots on any that is ready.
+	UsedSlots, OpenSlots, FreeSlots int
+	// Waiting is the slots that requests are waiting for.
+	Waiting int
+	// Capacity is how many slots a spare server has.
+	Capacity int
+}
+
+// Add counts one set's servers. An idle one that leaves a superseded set is not Finishing: its
+// replacement must fit in the rollout's surge.
+func (l *Load) Add(servers []*v1alpha1.GameServer, excludeDraining, superseded bool) {
+	for _, gs := range servers {
+		held := lifecycle.Capacity(&gs.Spec) - lifecycle.FreeSlots(gs)
+		switch counts := lifecycle.Counts(gs, excludeDraining); {
+		case counts && !lifecycle.Leaving(gs):
+			l.addStaying(gs)
+			continue
+		case counts && (!superseded || scale.Occupied(gs)):
+			l.Finishing++
+		}
+		if !lifecycle.Stopped(gs) {
+			l.UsedSlots += held
+		}
+	}
+}
+
+func (l *Load) addStaying(gs *v1alpha1.GameServer) {
+	free := 0
+	if lifecycle.InService(gs) {
+		free = lifecycle.FreeSlots(gs)
+	}
+	l.Staying++
+	l.FreeSlots += free
+	if scale.Busy(gs) {
+		l.Busy++
+		l.OpenSlots += free
+		l.UsedSlots += lifecycle.Capacity(&gs.Spec) - free
+	}
+}
+
+// Target is what autoscaling asks for at one moment.
+type Target struct {
+	// Staying is how many servers to keep, beside those that are finishing. Desired counts those too.
+	Staying, Desired int
+	// Standby is how many empty servers would hold the whole standby.
+	Standby int
+	Status  v1alpha1.AutoscalingStatus
+	// Failure is the AutoscalingFailure condition. It has no status if all is well.
+	Failure v1alpha1.Condition
+	// Again is how soon the clock alone may change the target, or 0.
+	Again time.Duration
+
+	held hold
+}
+
+// Reasons of the AutoscalingFailure condition.
+const (
+	ReasonInvalidSchedule = "InvalidSchedule"
+	ReasonWebhookFailed   = "WebhookFailed"
+)
+
+func (t *Target) fail(reason, message string) {
+	t.Failure.Status, t.Failure.Reason, t.Failure.Message = metav1.ConditionTrue, reason, message
+}
+
+// lookAgain brings Again forward.
+func (t *Target) lookAgain(after time.Duration) {
+	if after > 0 && (t.Again == 0 || after < t.Again) {
+		t.Again = after
+	}
+}
+
+// bid is the highest that any rule has asked for. Of equal ones, the first stands.
+type bid struct {
+	n    int
+	rule v1alpha1.AutoscalingRule
+}
+
+func (b *bid) raise(n int, rule v1alpha1.AutoscalingRule) {
+	if n > b.n {
+		*b = bid{n, rule}
+	}
+}
+
+// Scaler is what autoscaling remembers of one Squad. Its methods take the time, and are not for
+// concurrent use. The zero value knows only what the Squad's status says, which is enough not to
+// shrink it early.
+type Scaler struct {
+	begun     bool
+	held      hold
+	schedules []schedule
+	forecast  forecast
+	advice    advice
+}
+
+// Target applies the Squad's rules to its load.
+func (s *Scaler) Target(squad *v1alpha1.Squad, load Load, now time.Time) Target {
+	s.begin(squad, now)
+	spec := squad.Spec.Autoscaling
+	t := Target{Failure: v1alpha1.Condition{Type: v1alpha1.AutoscalingFailure}}
+
+	slots := bid{standbySlots(spec.Standby, load), v1alpha1.RuleStandby}
+	least := bid{int(spec.MinReplicas), v1alpha1.RuleMinReplicas}
+	if spec.Webhook == nil {
+		s.advice = advice{}
+	}
+	if s.advice.failure != "" {
+		t.fail(ReasonWebhookFailed, s.advice.failure)
+	}
+	least.raise(s.advice.replicas, v1alpha1.RuleWebhook)
+	for _, active := range s.activeSchedules(spec.Schedules, now, &t) {
+		slots.raise(standbySlots(active.Standby, load), v1alpha1.RuleSchedule)
+		least.raise(int(active.MinReplicas), v1alpha1.RuleSchedule)
+	}
+	predicted := 0
+	if spec.Predictive != nil {
+		var again time.Duration
+		predicted, again = s.forecast.slots(lifecycle.Seconds(spec.Predictive.WindowSeconds), now)
+		slots.raise(predicted, v1alpha1.RulePredictive)
+		t.lookAgain(again)
+	}
+
+	need := bid{load.Busy + ceilDiv(max(0, slots.n-load.OpenSlots), load.Capacity), slots.rule}
+	// A request that waits has found that it fits on none of the busy servers.
+	need.raise(load.Busy+ceilDiv(load.Waiting+max(0, slots.n-load.OpenSlots), load.Capacity), v1alpha1.RuleWaitingRequests)
+	withFinishing := need.n + load.Finishing
+	need.raise(least.n, least.rule)
+	most := int(spec.MaxReplicas)
+
+	t.held = s.held.next(min(need.n, most), load.Staying, lifecycle.Seconds(ptr.Deref(spec.ScaleDownDelaySeconds, 0)), now)
+	if len(t.held.peaks) > 0 {
+		need.raise(t.held.peaks[0].servers, v1alpha1.RuleScaleDownDelay)
+		t.lookAgain(t.held.expiry.Sub(now))
+	}
+	if max(need.n, withFinishing) > most {
+		need.rule = v1alpha1.RuleMaxReplicas
+	}
+
+	t.Staying, t.Desired = min(most, need.n), min(most, max(need.n, withFinishing))
+	t.Standby = ceilDiv(slots.n+load.Waiting, load.Capacity)
+	t.Status = v1alpha1.AutoscalingStatus{
+		Rule:            need.rule,
+		StandbySlots:    saturate(slots.n),
+		FreeSlots:       saturate(load.FreeSlots),
+		WaitingSlots:    saturate(load.Waiting),
+		PredictedSlots:  saturate(predicted),
+		WebhookReplicas: saturate(s.advice.replicas),
+	}
+	return t
+}
+
+// Commit has the scale-down delay count from a target. Only whoever creates the servers may call
+// it: anybody else could see them half made, and take that for servers having gone.
+func (s *Scaler) Commit(t Target) { s.held = t.held }
+
+// begin takes over from whichever controller wrote the status.
+func (s *Scaler) begin(squad *v1alpha1.Squad, now time.Time) {
+	if s.begun {
+		return
+	}
+	s.begun = true
+	s.held.need = int(squad.Spec.Autoscaling.MaxReplicas) // Any server that there is may have been needed just now.
+	if squad.Status.UpdatedReplicas < squad.Status.Replicas {
+		s.held.need = int(squad.Status.DesiredReplicas) // But not a rollout's surge.
+	}
+	if was := squad.Status.Autoscaling; was != nil {
+		s.advice.replicas = int(was.WebhookReplicas)
+		s.forecast.inherited, s.forecast.inheritedAt = int(was.PredictedSlots), now
+	}
+}
+
+func standbySlots(standby *intstr.IntOrString, load Load) int {
+	if standby == nil {
+		return 0
+	}
+	// The CRD admits no value that could fail here, and no percentage above 99.
+	n, _ := strconv.Atoi(strings.TrimSuffix(standby.String(), "%"))
+	if n == 0 || standby.Type == intstr.Int {
+		return n
+	}
+	return max(1, ceilDiv(load.UsedSlots*n, 100-n))
+}
+
+func ceilDiv(a, b int) int { return (a + b - 1) / b }
+
+func saturate(n int) int32 { return int32(min(n, math.MaxInt32)) }

@@ -1,0 +1,122 @@
+package v1alpha1
+
+import "k8s.io/apimachinery/pkg/util/intstr"
+
+// Autoscaling sizes a Squad by its free slots. Each rule can raise the target, and the highest wins.
+//
+// +kubebuilder:validation:XValidation:rule="!has(self.minReplicas) || self.minReplicas <= self.maxReplicas",fieldPath=".minReplicas",message="minReplicas must not be above maxReplicas"
+type Autoscaling struct {
+	// The fewest servers to keep.
+	// +kubebuilder:validation:Minimum=0
+	MinReplicas int32 `json:"minReplicas,omitempty"`
+	// The most servers to have, draining ones too. A rollout's surge comes on top.
+	// +required
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=100000
+	MaxReplicas int32 `json:"maxReplicas"`
+	// Free slots to keep ready: a number, or a percentage of all slots, which keeps at least one.
+	// Unset: none, so a server starts only for a request that waits.
+	// +kubebuilder:validation:XValidation:rule="type(self) == int ? self >= 0 && self <= 100000000 : self.matches('^[1-9]?[0-9]%$')",message="must be a number from 0 to 100000000, or a percentage from 0% to 99%"
+	Standby *intstr.IntOrString `json:"standby,omitempty"`
+	// How long a server stays after it was last needed.
+	// +kubebuilder:default=60
+	// +kubebuilder:validation:Minimum=0
+	ScaleDownDelaySeconds *int32 `json:"scaleDownDelaySeconds,omitempty"`
+	// Times at which more is wanted.
+	// +kubebuilder:validation:MaxItems=64
+	Schedules []Schedule `json:"schedules,omitempty"`
+	// An endpoint that is asked how many servers to keep.
+	Webhook *AutoscalingWebhook `json:"webhook,omitempty"`
+	// Sizes standby from the allocation rate and the time that a server takes to get ready.
+	Predictive *Predictive `json:"predictive,omitempty"`
+}
+
+// Schedule raises the standby or the minimum for a while, again and again.
+//
+// +kubebuilder:validation:XValidation:rule="has(self.standby) || has(self.minReplicas)",message="give standby, minReplicas or both"
+type Schedule struct {
+	// When it starts: minute, hour, day of the month, month and day of the week.
+	// +required
+	// +kubebuilder:validation:MaxLength=256
+	// +kubebuilder:validation:XValidation:rule="self.matches('^ *[-0-9*,/]+ +[-0-9*,/]+ +[-0-9*?,/]+ +[-0-9A-Za-z*,/]+ +[-0-9A-Za-z*?,/]+ *$')",message="must be five cron fields (minute, hour, day of the month, month, day of the week), such as \"0 18 * * FRI\""
+	Cron string `json:"cron"`
+	// How long it lasts from each start.
+	// +required
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=31622400
+	DurationSeconds int32 `json:"durationSeconds"`
+	// The zone of cron's clock, such as Europe/Berlin.
+	// +kubebuilder:default=UTC
+	// +kubebuilder:validation:MaxLength=64
+	// +kubebuilder:validation:XValidation:rule="self != 'Local' && self.matches('^[A-Za-z][-+_/A-Za-z0-9]*$') && timestamp('2030-01-01T00:00:00Z').getHours(self) >= 0",message="must be the IANA name of a time zone, such as Europe/Berlin"
+	TimeZone string `json:"timeZone,omitempty"`
+	// The free slots to keep ready meanwhile: a number, or a percentage of all slots.
+	// +kubebuilder:validation:XValidation:rule="type(self) == int ? self >= 0 && self <= 100000000 : self.matches('^[1-9]?[0-9]%$')",message="must be a number from 0 to 100000000, or a percentage from 0% to 99%"
+	Standby *intstr.IntOrString `json:"standby,omitempty"`
+	// The fewest servers to keep meanwhile.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=100000
+	MinReplicas int32 `json:"minReplicas,omitempty"`
+}
+
+// AutoscalingWebhook is an endpoint that Carrier's controller calls. While calls fail, the last answer stands.
+type AutoscalingWebhook struct {
+	// Where to call.
+	// +required
+	ClientConfig WebhookClientConfig `json:"clientConfig"`
+	// Passed on in each request.
+	// +kubebuilder:validation:MaxProperties=64
+	Parameters map[string]string `json:"parameters,omitempty"`
+	// How long one call may take.
+	// +kubebuilder:default=15
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=300
+	TimeoutSeconds int32 `json:"timeoutSeconds,omitempty"`
+	// The pause between calls.
+	// +kubebuilder:default=5
+	// +kubebuilder:validation:Minimum=1
+	PeriodSeconds int32 `json:"periodSeconds,omitempty"`
+}
+
+// Predictive keeps ready the slots that will be asked for before a new server could be.
+type Predictive struct {
+	// The allocation rate is measured over this long, and its trend against as long before that.
+	// +kubebuilder:default=30
+	// +kubebuilder:validation:Minimum=5
+	// +kubebuilder:validation:Maximum=3600
+	WindowSeconds int32 `json:"windowSeconds,omitempty"`
+}
+
+// AutoscalingRule names what set a Squad's target.
+type AutoscalingRule string
+
+// The rules.
+const (
+	RuleStandby         AutoscalingRule = "Standby"
+	RuleWaitingRequests AutoscalingRule = "WaitingRequests"
+	RuleSchedule        AutoscalingRule = "Schedule"
+	RulePredictive      AutoscalingRule = "Predictive"
+	RuleWebhook         AutoscalingRule = "Webhook"
+	RuleMinReplicas     AutoscalingRule = "MinReplicas"
+	RuleMaxReplicas     AutoscalingRule = "MaxReplicas"
+	RuleScaleDownDelay  AutoscalingRule = "ScaleDownDelay"
+)
+
+// AutoscalingFailure is a Squad's condition while a schedule is not valid or its webhook fails.
+const AutoscalingFailure = "AutoscalingFailure"
+
+// AutoscalingStatus says how a Squad's desiredReplicas came about.
+type AutoscalingStatus struct {
+	// What set it: Standby, WaitingRequests, Schedule, Predictive, Webhook, MinReplicas, MaxReplicas or ScaleDownDelay.
+	Rule AutoscalingRule `json:"rule"`
+	// The free slots that are wanted: the highest of standby, the schedules and the prediction.
+	StandbySlots int32 `json:"standbySlots"`
+	// The free slots that are ready.
+	FreeSlots int32 `json:"freeSlots"`
+	// The slots that requests are waiting for.
+	WaitingSlots int32 `json:"waitingSlots,omitempty"`
+	// The free slots that predictive asks for.
+	PredictedSlots int32 `json:"predictedSlots,omitempty"`
+	// The servers that the webhook last asked for.
+	WebhookReplicas int32 `json:"webhookReplicas,omitempty"`
+}

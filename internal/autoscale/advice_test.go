@@ -1,0 +1,92 @@
+package autoscale_test
+
+import (
+	"encoding/json"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/carrier-gs/carrier/internal/autoscale"
+	"github.com/carrier-gs/carrier/internal/gstest"
+	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
+)
+
+func TestWebhookProtocol(t *testing.T) {
+	for reply, want := range map[string]string{
+		`{"response": {"uid": "UID", "scale": true, "replicas": 7}}`:          "7 <nil>",
+		`{"response": {"uid": "UID", "scale": false, "replicas": 7}}`:         "0 <nil>",
+		`{"response": {"uid": "other", "scale": true, "replicas": 7}}`:        "another request",
+		`{"response": {"uid": "UID", "scale": true, "replicas": -1}}`:         "asks for -1",
+		`{"response": {"uid": "UID", "scale": true, "replicas": 9999999999}}`: "did not answer with JSON",
+		`{}`:     `no "response"`,
+		`<html>`: "did not answer with JSON",
+	} {
+		server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			var body map[string]map[string]any
+			err := json.NewDecoder(r.Body).Decode(&body)
+			uid, _ := body["request"]["uid"].(string)
+			delete(body["request"], "uid")
+			const sent = "map[request:map[currentReplicas:3 name:arena namespace:games parameters:map[region:eu]]]"
+			if err != nil || uid == "" || r.Method != http.MethodPost || fmt.Sprint(body) != sent {
+				t.Errorf("got %s %v with the uid %q: %v", r.Method, body, uid, err)
+			}
+			fmt.Fprint(w, strings.Replace(reply, "UID", uid, 1))
+		}))
+		hook := &v1alpha1.AutoscalingWebhook{TimeoutSeconds: 60, Parameters: map[string]string{"region": "eu"}, ClientConfig: v1alpha1.WebhookClientConfig{
+			URL: server.URL, CABundle: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}),
+		}}
+		if got := fmt.Sprintln(autoscale.Ask(t.Context(), hook, types.NamespacedName{Namespace: "games", Name: "arena"}, 3)); !strings.Contains(got, want) {
+			t.Errorf("%s: got %s, want %s", reply, got, want)
+		}
+		server.Close()
+	}
+}
+
+func TestWebhookIsCalledOneAtATimeAndItsLastAnswerOutlastsFailures(t *testing.T) {
+	squad := squadOf(spec{Standby: amount("2"), Webhook: &v1alpha1.AutoscalingWebhook{PeriodSeconds: 5}})
+	scaler, now := &autoscale.Scaler{}, gstest.Now
+	for i, step := range []struct {
+		replicas int
+		err      error
+		want     int
+		rule     v1alpha1.AutoscalingRule
+	}{
+		{9, nil, 9, v1alpha1.RuleWebhook},
+		{0, errors.New("it is down"), 9, v1alpha1.RuleWebhook},
+		{4, nil, 4, v1alpha1.RuleWebhook},
+		{0, nil, 2, v1alpha1.RuleStandby},
+	} {
+		hook, _ := scaler.Due(squad, now)
+		now = now.Add(time.Minute)
+		if second, _ := scaler.Due(squad.DeepCopy(), now); hook == nil || second != nil {
+			t.Fatalf("step %d: got the calls %v and %v, want one", i, hook, second)
+		}
+		scaler.Answered(hook, step.replicas, step.err, now)
+		target := look(scaler, squad, single(0, 9), now)
+		if target.Staying != step.want || target.Status.Rule != step.rule || strings.Contains(target.Failure.Message, "it is down") != (step.err != nil) {
+			t.Errorf("step %d: got %+v", i, target)
+		}
+		early, wait := scaler.Due(squad, now.Add(time.Second))
+		if early != nil || wait != 4*time.Second {
+			t.Errorf("step %d: got the call %v, and a wait of %s", i, early, wait)
+		}
+		now = now.Add(5 * time.Second)
+	}
+
+	replaced, _ := scaler.Due(squad, now)
+	squad = squadOf(spec{Webhook: &v1alpha1.AutoscalingWebhook{PeriodSeconds: 1}})
+	if hook, _ := scaler.Due(squad, now); hook == nil {
+		t.Error("a new webhook waits for the old one to answer")
+	}
+	scaler.Answered(replaced, 50, nil, now)
+	if got := look(scaler, squad, single(0, 0), now).Staying; got != 0 {
+		t.Errorf("the late answer of a webhook that was replaced set the target to %d", got)
+	}
+}

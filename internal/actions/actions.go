@@ -74,10 +74,7 @@ func Promote(ctx context.Context, c client.Client, key types.NamespacedName, thr
 		if Progress(squad).Done {
 			return refuse("%s has no rollout under way, and a threshold set now would apply to the next one", key.Name)
 		}
-		total := int(squad.Spec.Replicas)
-		if squad.Spec.Autoscaling != nil {
-			total = int(squad.Status.DesiredReplicas)
-		}
+		total := int(rollout.Desired(squad))
 		to, err := intstr.GetScaledValueFromIntOrPercent(&threshold, total, true)
 		if err != nil {
 			return refuse("the threshold must be a number or a percentage, not %q", threshold.String())

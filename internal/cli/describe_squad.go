@@ -26,7 +26,11 @@ func (t *target) describeSquad(ctx context.Context, s *sheet, squad *v1alpha1.Sq
 	if err != nil {
 		return err
 	}
-	s.census(squad.Spec.Replicas, servers)
+	s.census(rollout.Desired(squad), servers)
+	if spec, status := squad.Spec.Autoscaling, squad.Status.Autoscaling; spec != nil && status != nil {
+		s.line("Autoscaling", plain, "the rule %s sets the target, from %d to %d servers; standby is %s",
+			cell(string(status.Rule)), spec.MinReplicas, spec.MaxReplicas, counted(int(status.StandbySlots), "slot"))
+	}
 	s.line("Strategy", plain, "%s", strategyOf(squad))
 	standing := actions.Progress(squad)
 	switch {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/carrier-gs/carrier/internal/controller/loop"
 	"github.com/carrier-gs/carrier/internal/lifecycle"
+	"github.com/carrier-gs/carrier/internal/rollout"
 	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
 )
 
@@ -86,7 +87,7 @@ func (m *Metrics) collect(out chan<- prometheus.Metric) {
 	for _, squad := range m.sources.Fleet.Squads.All() {
 		key := client.ObjectKeyFromObject(squad)
 		counts[key] = &census{words: map[lifecycle.Word]int{}}
-		gauge(desiredServers, float64(squad.Spec.Replicas), key.Namespace, key.Name)
+		gauge(desiredServers, float64(rollout.Desired(squad)), key.Namespace, key.Name)
 		gauge(updatedServers, float64(squad.Status.UpdatedReplicas), key.Namespace, key.Name)
 		gauge(waitingSlots, float64(m.sources.Demand.Waiting(key)), key.Namespace, key.Name)
 		for _, p := range problems {

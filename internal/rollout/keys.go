@@ -45,6 +45,14 @@ func Number(object metav1.Object, annotation string) int {
 	return n
 }
 
+// Desired is how many servers a Squad is to have. Only its status can tell that of an autoscaled one.
+func Desired(squad *v1alpha1.Squad) int32 {
+	if squad.Spec.Autoscaling != nil {
+		return squad.Status.DesiredReplicas
+	}
+	return squad.Spec.Replicas
+}
+
 // Revision is a set's or a Squad's revision, or 0.
 func Revision(object metav1.Object) int {
 	return Number(object, util.RevisionAnnotation)

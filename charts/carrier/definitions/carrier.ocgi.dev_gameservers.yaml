@@ -70,6 +70,18 @@ spec:
           spec:
             description: What to run, and when it counts as ready and as finished.
             properties:
+              capacity:
+                description: 'How many slots it can hold at once. Unset: 1.'
+                format: int32
+                maximum: 1000
+                minimum: 1
+                type: integer
+              claimTimeoutSeconds:
+                description: 'Release an allocation that the game has not accepted
+                  in this time. Unset: never.'
+                format: int32
+                minimum: 1
+                type: integer
               constraints:
                 description: An effective NotInService constraint drains the server.
                   Carrier adds one, and so may you.
@@ -99,6 +111,30 @@ spec:
                 maxItems: 64
                 nullable: true
                 type: array
+              counters:
+                additionalProperties:
+                  description: Counter is a number that a game keeps through the Agones
+                    SDK.
+                  properties:
+                    capacity:
+                      default: 1000
+                      description: The highest that the count may be.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    count:
+                      description: From 0 to the capacity.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                  type: object
+                  x-kubernetes-validations:
+                  - message: count must not be above capacity
+                    rule: '!has(self.count) || self.count <= self.capacity'
+                description: The counters of the Agones SDK, by name, with their initial
+                  values.
+                maxProperties: 1000
+                type: object
               deletableGates:
                 description: |-
                   Condition types that must all be True before Carrier stops a server that has been ready.
@@ -115,8 +151,9 @@ spec:
                 minimum: 0
                 type: integer
               health:
-                description: 'Fail a server whose game stops calling the SDK''s health
-                  method. Absent: no heartbeat.'
+                description: |-
+                  Fail a server whose game stops calling the SDK's health method. Absent: no heartbeat,
+                  or with sdk Agones the default one.
                 properties:
                   disabled:
                     description: Turns the heartbeat off.
@@ -143,6 +180,33 @@ spec:
                     maximum: 86400
                     minimum: 1
                     type: integer
+                type: object
+              lists:
+                additionalProperties:
+                  description: List is a set of values that a game keeps through the
+                    Agones SDK.
+                  properties:
+                    capacity:
+                      default: 1000
+                      description: The most values that it may hold.
+                      format: int64
+                      maximum: 1000
+                      minimum: 0
+                      type: integer
+                    values:
+                      description: In the order in which they were added.
+                      items:
+                        type: string
+                      maxItems: 1000
+                      type: array
+                      x-kubernetes-list-type: set
+                  type: object
+                  x-kubernetes-validations:
+                  - message: there must not be more values than capacity
+                    rule: '!has(self.values) || self.values.size() <= self.capacity'
+                description: The lists of the Agones SDK, by name, with their initial
+                  values.
+                maxProperties: 1000
                 type: object
               maxLifetimeSeconds:
                 description: |-
@@ -192,13 +256,13 @@ spec:
                       x-kubernetes-validations:
                       - fieldPath: .key
                         message: key may be empty only with operator Exists
-                        rule: (has(self.key) && self.key != '') || (has(self.operator)
+                        rule: (has(self.key) && self.key.size() > 0) || (has(self.operator)
                           && self.operator == 'Exists')
                       - fieldPath: .value
                         message: value must be empty with operator Exists; use operator
                           Equal to match a value
                         rule: '!has(self.operator) || self.operator != ''Exists''
-                          || !has(self.value) || self.value == '''''
+                          || !has(self.value) || self.value.size() == 0'
                     maxItems: 64
                     nullable: true
                     type: array
@@ -277,12 +341,14 @@ spec:
                       pattern: ^[-A-Za-z0-9_.]*$
                       type: string
                     portPolicy:
-                      description: 'Static, Dynamic or LoadBalancer. Unset: Static
-                        if a host port is given, else LoadBalancer.'
+                      description: 'Static, Dynamic, Passthrough, LoadBalancer or
+                        None. Unset: Static if a host port is given, else LoadBalancer.'
                       enum:
                       - Static
                       - Dynamic
                       - LoadBalancer
+                      - Passthrough
+                      - None
                       type: string
                     protocol:
                       default: UDP
@@ -302,7 +368,15 @@ spec:
                       to Dynamic
                     rule: has(self.containerPort) || has(self.containerPortRange)
                       || has(self.hostPort) || has(self.hostPortRange) || (has(self.portPolicy)
-                      && self.portPolicy == 'Dynamic')
+                      && self.portPolicy in ['Dynamic', 'Passthrough'])
+                  - message: 'portPolicy Passthrough picks one port for the host and
+                      the container: give no containerPort and no range'
+                    rule: '!has(self.portPolicy) || self.portPolicy != ''Passthrough''
+                      || !(has(self.containerPort) || has(self.containerPortRange)
+                      || has(self.hostPortRange))'
+                  - message: portPolicy None has no hostPort or hostPortRange
+                    rule: '!has(self.portPolicy) || self.portPolicy != ''None'' ||
+                      !(has(self.hostPort) || has(self.hostPortRange))'
                   - message: portPolicy Static needs hostPort or hostPortRange
                     rule: '!has(self.portPolicy) || self.portPolicy != ''Static''
                       || has(self.hostPort) || has(self.hostPortRange)'
@@ -338,6 +412,13 @@ spec:
                 - MostAllocated
                 - LeastAllocated
                 - Default
+                type: string
+              sdk:
+                description: 'The SDK that the game was built for: Carrier or Agones.
+                  Unset: Carrier.'
+                enum:
+                - Carrier
+                - Agones
                 type: string
               startupTimeoutSeconds:
                 description: 'Fail a server that is not ready this long after its
@@ -4371,6 +4452,10 @@ spec:
             required:
             - template
             type: object
+            x-kubernetes-validations:
+            - message: 'counters and lists need sdk: Agones'
+              rule: '!(has(self.counters) || has(self.lists)) || (has(self.sdk) &&
+                self.sdk == ''Agones'')'
           status:
             default: {}
             description: What Carrier and the game report.
@@ -4401,8 +4486,20 @@ spec:
                 items:
                   description: Allocation is one match's hold on a server.
                   properties:
+                    accepted:
+                      description: True once the game has accepted it.
+                      type: boolean
                     key:
                       description: Identifies it in the namespace.
+                      type: string
+                    metadata:
+                      additionalProperties:
+                        type: string
+                      description: What the matchmaker passed on to the game.
+                      type: object
+                    request:
+                      description: A digest of the request, which tells a retry from
+                        another use of the key.
                       type: string
                     slots:
                       default: 1
@@ -4410,6 +4507,10 @@ spec:
                       format: int32
                       minimum: 1
                       type: integer
+                    time:
+                      description: When it was made.
+                      format: date-time
+                      type: string
                   required:
                   - key
                   type: object
@@ -4452,10 +4553,59 @@ spec:
                   type: object
                 nullable: true
                 type: array
+              counters:
+                additionalProperties:
+                  description: Counter is a number that a game keeps through the Agones
+                    SDK.
+                  properties:
+                    capacity:
+                      default: 1000
+                      description: The highest that the count may be.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    count:
+                      description: From 0 to the capacity.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                  type: object
+                  x-kubernetes-validations:
+                  - message: count must not be above capacity
+                    rule: '!has(self.count) || self.count <= self.capacity'
+                description: The counters of the Agones SDK, as they are now.
+                maxProperties: 1000
+                type: object
               lastSDKWrite:
                 description: Identifies the game's latest status write, so that a
                   repeated one is not applied twice.
                 type: string
+              lists:
+                additionalProperties:
+                  description: List is a set of values that a game keeps through the
+                    Agones SDK.
+                  properties:
+                    capacity:
+                      default: 1000
+                      description: The most values that it may hold.
+                      format: int64
+                      maximum: 1000
+                      minimum: 0
+                      type: integer
+                    values:
+                      description: In the order in which they were added.
+                      items:
+                        type: string
+                      maxItems: 1000
+                      type: array
+                      x-kubernetes-list-type: set
+                  type: object
+                  x-kubernetes-validations:
+                  - message: there must not be more values than capacity
+                    rule: '!has(self.values) || self.values.size() <= self.capacity'
+                description: The lists of the Agones SDK, as they are now.
+                maxProperties: 1000
+                type: object
               loadBalancerStatus:
                 description: Where it is reached from outside. Carrier fills it for
                   host ports.
@@ -4575,6 +4725,15 @@ spec:
                   never been ready.'
                 format: date-time
                 type: string
+              reservation:
+                description: Present while the game has reserved itself.
+                properties:
+                  until:
+                    description: 'When Carrier ends it. Unset: it lasts until the
+                      game does so.'
+                    format: date-time
+                    type: string
+                type: object
               restarts:
                 description: How often the game's process has been restarted.
                 format: int32

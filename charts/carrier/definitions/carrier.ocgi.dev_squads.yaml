@@ -21,7 +21,7 @@ spec:
     - jsonPath: .spec.scheduling
       name: Scheduling
       type: string
-    - jsonPath: .spec.replicas
+    - jsonPath: .status.desiredReplicas
       name: Desired
       type: integer
     - jsonPath: .status.replicas
@@ -48,6 +48,10 @@ spec:
       name: Draining
       priority: 1
       type: integer
+    - jsonPath: .status.autoscaling.rule
+      name: Autoscaling
+      priority: 1
+      type: string
     - jsonPath: .status.conditions[?(@.type=="ReplicaFailure")].message
       name: Problem
       priority: 1
@@ -83,6 +87,189 @@ spec:
                 description: Return to the last good revision when the new one crash-loops
                   or misses the deadline.
                 type: boolean
+              autoscaling:
+                description: Sizes the Squad by its free slots, in place of replicas.
+                properties:
+                  maxReplicas:
+                    description: The most servers to have, draining ones too. A rollout's
+                      surge comes on top.
+                    format: int32
+                    maximum: 100000
+                    minimum: 0
+                    type: integer
+                  minReplicas:
+                    description: The fewest servers to keep.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                  predictive:
+                    description: Sizes standby from the allocation rate and the time
+                      that a server takes to get ready.
+                    properties:
+                      windowSeconds:
+                        default: 30
+                        description: The allocation rate is measured over this long,
+                          and its trend against as long before that.
+                        format: int32
+                        maximum: 3600
+                        minimum: 5
+                        type: integer
+                    type: object
+                  scaleDownDelaySeconds:
+                    default: 60
+                    description: How long a server stays after it was last needed.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                  schedules:
+                    description: Times at which more is wanted.
+                    items:
+                      description: Schedule raises the standby or the minimum for
+                        a while, again and again.
+                      properties:
+                        cron:
+                          description: 'When it starts: minute, hour, day of the month,
+                            month and day of the week.'
+                          maxLength: 256
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be five cron fields (minute, hour, day of
+                              the month, month, day of the week), such as "0 18 *
+                              * FRI"
+                            rule: self.matches('^ *[-0-9*,/]+ +[-0-9*,/]+ +[-0-9*?,/]+
+                              +[-0-9A-Za-z*,/]+ +[-0-9A-Za-z*?,/]+ *$')
+                        durationSeconds:
+                          description: How long it lasts from each start.
+                          format: int32
+                          maximum: 31622400
+                          minimum: 1
+                          type: integer
+                        minReplicas:
+                          description: The fewest servers to keep meanwhile.
+                          format: int32
+                          maximum: 100000
+                          minimum: 1
+                          type: integer
+                        standby:
+                          anyOf:
+                          - type: integer
+                          - type: string
+                          description: 'The free slots to keep ready meanwhile: a
+                            number, or a percentage of all slots.'
+                          x-kubernetes-int-or-string: true
+                          x-kubernetes-validations:
+                          - message: must be a number from 0 to 100000000, or a percentage
+                              from 0% to 99%
+                            rule: 'type(self) == int ? self >= 0 && self <= 100000000
+                              : self.matches(''^[1-9]?[0-9]%$'')'
+                        timeZone:
+                          default: UTC
+                          description: The zone of cron's clock, such as Europe/Berlin.
+                          maxLength: 64
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be the IANA name of a time zone, such as
+                              Europe/Berlin
+                            rule: self != 'Local' && self.matches('^[A-Za-z][-+_/A-Za-z0-9]*$')
+                              && timestamp('2030-01-01T00:00:00Z').getHours(self)
+                              >= 0
+                      required:
+                      - cron
+                      - durationSeconds
+                      type: object
+                      x-kubernetes-validations:
+                      - message: give standby, minReplicas or both
+                        rule: has(self.standby) || has(self.minReplicas)
+                    maxItems: 64
+                    type: array
+                  standby:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    description: |-
+                      Free slots to keep ready: a number, or a percentage of all slots, which keeps at least one.
+                      Unset: none, so a server starts only for a request that waits.
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: must be a number from 0 to 100000000, or a percentage
+                        from 0% to 99%
+                      rule: 'type(self) == int ? self >= 0 && self <= 100000000 :
+                        self.matches(''^[1-9]?[0-9]%$'')'
+                  webhook:
+                    description: An endpoint that is asked how many servers to keep.
+                    properties:
+                      clientConfig:
+                        description: Where to call.
+                        properties:
+                          caBundle:
+                            description: PEM certificates that the webhook's own must
+                              chain to.
+                            format: byte
+                            type: string
+                          service:
+                            description: A Service in place of url. It is called over
+                              HTTPS when caBundle is set.
+                            properties:
+                              name:
+                                description: The Service's name.
+                                pattern: ^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$
+                                type: string
+                              namespace:
+                                description: 'Its namespace. Unset: the namespace
+                                  of the object that names it.'
+                                pattern: ^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$
+                                type: string
+                              path:
+                                description: The URL's path.
+                                type: string
+                              port:
+                                default: 8000
+                                description: The Service's port.
+                                format: int32
+                                maximum: 65535
+                                minimum: 1
+                                type: integer
+                            required:
+                            - name
+                            type: object
+                          url:
+                            description: An http or https URL.
+                            maxLength: 2048
+                            pattern: ^https?://[^/\s]+\S*$
+                            type: string
+                        type: object
+                        x-kubernetes-validations:
+                        - message: give either url or service
+                          rule: has(self.url) != has(self.service)
+                      parameters:
+                        additionalProperties:
+                          type: string
+                        description: Passed on in each request.
+                        maxProperties: 64
+                        type: object
+                      periodSeconds:
+                        default: 5
+                        description: The pause between calls.
+                        format: int32
+                        minimum: 1
+                        type: integer
+                      timeoutSeconds:
+                        default: 15
+                        description: How long one call may take.
+                        format: int32
+                        maximum: 300
+                        minimum: 1
+                        type: integer
+                    required:
+                    - clientConfig
+                    type: object
+                required:
+                - maxReplicas
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .minReplicas
+                  message: minReplicas must not be above maxReplicas
+                  rule: '!has(self.minReplicas) || self.minReplicas <= self.maxReplicas'
               excludeConstraints:
                 default: false
                 description: When true, draining servers do not count as replicas,
@@ -302,6 +489,18 @@ spec:
                   spec:
                     description: The spec of each server.
                     properties:
+                      capacity:
+                        description: 'How many slots it can hold at once. Unset: 1.'
+                        format: int32
+                        maximum: 1000
+                        minimum: 1
+                        type: integer
+                      claimTimeoutSeconds:
+                        description: 'Release an allocation that the game has not
+                          accepted in this time. Unset: never.'
+                        format: int32
+                        minimum: 1
+                        type: integer
                       constraints:
                         description: An effective NotInService constraint drains the
                           server. Carrier adds one, and so may you.
@@ -332,6 +531,30 @@ spec:
                         maxItems: 64
                         nullable: true
                         type: array
+                      counters:
+                        additionalProperties:
+                          description: Counter is a number that a game keeps through
+                            the Agones SDK.
+                          properties:
+                            capacity:
+                              default: 1000
+                              description: The highest that the count may be.
+                              format: int64
+                              minimum: 0
+                              type: integer
+                            count:
+                              description: From 0 to the capacity.
+                              format: int64
+                              minimum: 0
+                              type: integer
+                          type: object
+                          x-kubernetes-validations:
+                          - message: count must not be above capacity
+                            rule: '!has(self.count) || self.count <= self.capacity'
+                        description: The counters of the Agones SDK, by name, with
+                          their initial values.
+                        maxProperties: 1000
+                        type: object
                       deletableGates:
                         description: |-
                           Condition types that must all be True before Carrier stops a server that has been ready.
@@ -348,8 +571,9 @@ spec:
                         minimum: 0
                         type: integer
                       health:
-                        description: 'Fail a server whose game stops calling the SDK''s
-                          health method. Absent: no heartbeat.'
+                        description: |-
+                          Fail a server whose game stops calling the SDK's health method. Absent: no heartbeat,
+                          or with sdk Agones the default one.
                         properties:
                           disabled:
                             description: Turns the heartbeat off.
@@ -376,6 +600,33 @@ spec:
                             maximum: 86400
                             minimum: 1
                             type: integer
+                        type: object
+                      lists:
+                        additionalProperties:
+                          description: List is a set of values that a game keeps through
+                            the Agones SDK.
+                          properties:
+                            capacity:
+                              default: 1000
+                              description: The most values that it may hold.
+                              format: int64
+                              maximum: 1000
+                              minimum: 0
+                              type: integer
+                            values:
+                              description: In the order in which they were added.
+                              items:
+                                type: string
+                              maxItems: 1000
+                              type: array
+                              x-kubernetes-list-type: set
+                          type: object
+                          x-kubernetes-validations:
+                          - message: there must not be more values than capacity
+                            rule: '!has(self.values) || self.values.size() <= self.capacity'
+                        description: The lists of the Agones SDK, by name, with their
+                          initial values.
+                        maxProperties: 1000
                         type: object
                       maxLifetimeSeconds:
                         description: |-
@@ -426,13 +677,13 @@ spec:
                               x-kubernetes-validations:
                               - fieldPath: .key
                                 message: key may be empty only with operator Exists
-                                rule: (has(self.key) && self.key != '') || (has(self.operator)
+                                rule: (has(self.key) && self.key.size() > 0) || (has(self.operator)
                                   && self.operator == 'Exists')
                               - fieldPath: .value
                                 message: value must be empty with operator Exists;
                                   use operator Equal to match a value
                                 rule: '!has(self.operator) || self.operator != ''Exists''
-                                  || !has(self.value) || self.value == '''''
+                                  || !has(self.value) || self.value.size() == 0'
                             maxItems: 64
                             nullable: true
                             type: array
@@ -512,12 +763,15 @@ spec:
                               pattern: ^[-A-Za-z0-9_.]*$
                               type: string
                             portPolicy:
-                              description: 'Static, Dynamic or LoadBalancer. Unset:
-                                Static if a host port is given, else LoadBalancer.'
+                              description: 'Static, Dynamic, Passthrough, LoadBalancer
+                                or None. Unset: Static if a host port is given, else
+                                LoadBalancer.'
                               enum:
                               - Static
                               - Dynamic
                               - LoadBalancer
+                              - Passthrough
+                              - None
                               type: string
                             protocol:
                               default: UDP
@@ -538,7 +792,17 @@ spec:
                               set portPolicy to Dynamic
                             rule: has(self.containerPort) || has(self.containerPortRange)
                               || has(self.hostPort) || has(self.hostPortRange) ||
-                              (has(self.portPolicy) && self.portPolicy == 'Dynamic')
+                              (has(self.portPolicy) && self.portPolicy in ['Dynamic',
+                              'Passthrough'])
+                          - message: 'portPolicy Passthrough picks one port for the
+                              host and the container: give no containerPort and no
+                              range'
+                            rule: '!has(self.portPolicy) || self.portPolicy != ''Passthrough''
+                              || !(has(self.containerPort) || has(self.containerPortRange)
+                              || has(self.hostPortRange))'
+                          - message: portPolicy None has no hostPort or hostPortRange
+                            rule: '!has(self.portPolicy) || self.portPolicy != ''None''
+                              || !(has(self.hostPort) || has(self.hostPortRange))'
                           - message: portPolicy Static needs hostPort or hostPortRange
                             rule: '!has(self.portPolicy) || self.portPolicy != ''Static''
                               || has(self.hostPort) || has(self.hostPortRange)'
@@ -573,6 +837,13 @@ spec:
                         - MostAllocated
                         - LeastAllocated
                         - Default
+                        type: string
+                      sdk:
+                        description: 'The SDK that the game was built for: Carrier
+                          or Agones. Unset: Carrier.'
+                        enum:
+                        - Carrier
+                        - Agones
                         type: string
                       startupTimeoutSeconds:
                         description: 'Fail a server that is not ready this long after
@@ -4607,6 +4878,10 @@ spec:
                     required:
                     - template
                     type: object
+                    x-kubernetes-validations:
+                    - message: 'counters and lists need sdk: Agones'
+                      rule: '!(has(self.counters) || has(self.lists)) || (has(self.sdk)
+                        && self.sdk == ''Agones'')'
                 required:
                 - spec
                 type: object
@@ -4619,6 +4894,12 @@ spec:
             required:
             - template
             type: object
+            x-kubernetes-validations:
+            - fieldPath: .replicas
+              message: 'spec.replicas is not used while spec.autoscaling is set: change
+                its minReplicas, maxReplicas or standby, or remove it'
+              rule: '!has(self.autoscaling) || !has(oldSelf.autoscaling) || self.replicas
+                == oldSelf.replicas'
           status:
             description: How many there are, and where a rollout stands.
             properties:
@@ -4626,8 +4907,37 @@ spec:
                 description: Those that hold an allocation.
                 format: int32
                 type: integer
+              autoscaling:
+                description: How autoscaling came to that target.
+                properties:
+                  freeSlots:
+                    description: The free slots that are ready.
+                    format: int32
+                    type: integer
+                  predictedSlots:
+                    description: The free slots that predictive asks for.
+                    format: int32
+                    type: integer
+                  rule:
+                    description: 'What set it: Standby, WaitingRequests, Schedule,
+                      Predictive, Webhook, MinReplicas, MaxReplicas or ScaleDownDelay.'
+                    type: string
+                  standbySlots:
+                    description: 'The free slots that are wanted: the highest of standby,
+                      the schedules and the prediction.'
+                    format: int32
+                    type: integer
+                  waitingSlots:
+                    description: The slots that requests are waiting for.
+                    format: int32
+                    type: integer
+                  webhookReplicas:
+                    description: The servers that the webhook last asked for.
+                    format: int32
+                    type: integer
+                type: object
               conditions:
-                description: Available, Progressing and ReplicaFailure.
+                description: Available, Progressing, ReplicaFailure and AutoscalingFailure.
                 items:
                   description: Condition is one named fact about a set or a Squad.
                   properties:
@@ -4659,6 +4969,11 @@ spec:
                   type: object
                 nullable: true
                 type: array
+              desiredReplicas:
+                description: 'How many servers it is to have: spec.replicas, or the
+                  target of autoscaling.'
+                format: int32
+                type: integer
               drainingReplicas:
                 description: Those that have been asked to finish.
                 format: int32

@@ -69,18 +69,14 @@ func (v *view) stage() (message string, awaiting, atThreshold bool) {
 	proven, set := v.plan.Proven(), v.plan.New
 	old := len(v.allServers()) - len(set.Servers)
 	oldLeaving := lifecycle.Count(v.allServers(), lifecycle.Leaving) - lifecycle.Count(set.Servers, lifecycle.Leaving)
+	planned := rollout.Next(v.plan).Replicas
 	for _, set := range v.plan.Old {
-		oldLeaving += max(0, len(lifecycle.Staying(set.Servers, v.plan.ExcludeDraining))-set.Replicas) // Their set has yet to drain them.
+		oldLeaving += max(0, len(lifecycle.Staying(set.Servers, v.plan.ExcludeDraining))-planned[set.Name]) // Their set has yet to drain them.
 	}
 	// A replica that has no server while old ones drain is waiting for their room.
-	expected, of := set.Replicas, fmt.Sprintf(" of %d", v.plan.Desired)
-	planned := rollout.Next(v.plan).Replicas
+	expected, of := planned[set.Name], fmt.Sprintf(" of %d", v.plan.Desired)
 	if v.target != nil {
-		// A desired number that moves with every match would pass for progress, and put off the deadline.
-		expected, of = planned[set.Name], ""
-	}
-	for _, old := range v.plan.Old {
-		oldLeaving += max(0, len(lifecycle.Staying(old.Servers, v.plan.ExcludeDraining))-planned[old.Name]) // These are about to.
+		of = "" // A number that moves with every match would pass for progress, and put off the deadline.
 	}
 	if oldLeaving > 0 && !set.Failing {
 		expected = min(expected, len(lifecycle.Staying(set.Servers, v.plan.ExcludeDraining)))

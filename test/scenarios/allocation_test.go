@@ -12,6 +12,7 @@ import (
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/carrier-gs/carrier/internal/lifecycle"
@@ -309,4 +310,18 @@ func TestTwoLeadersCanGiveOneKeyTwoServersAndAReleaseFreesBoth(t *testing.T) {
 	if held := r.held(); len(held) > 0 {
 		t.Errorf("%v is still held", held)
 	}
+}
+
+func TestClaimTimeoutReleasesOnlyWhatTheGameHasNotAccepted(t *testing.T) {
+	t.Parallel()
+	r, c := up(t, 1, withCapacity(2))
+	server := c.allocate(&request{Key: "accepted"})
+	r.editStatus(server, func(gs *v1alpha1.GameServer) { gs.Status.Allocations[0].Accepted = true })
+	timeout := client.RawPatch(types.MergePatchType, []byte(`{"spec": {"claimTimeoutSeconds": 1}}`))
+	r.must(apiClient.Patch(t.Context(), r.servers()[0].DeepCopy(), timeout))
+
+	if _, err := c.try(t.Context(), &request{Key: "ignored", AwaitAccept: true}); status.Code(err) != codes.Unavailable {
+		t.Fatalf("got %v for an allocation that the game ignored", err)
+	}
+	r.mustHoldOnly("accepted", server)
 }

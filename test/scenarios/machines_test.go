@@ -24,7 +24,7 @@ type image struct {
 
 // machines is a runtime in memory. It outlives a test's Carriers, and knows where the players are.
 type machines struct {
-	t *testing.T
+	t testing.TB
 
 	mu     sync.Mutex
 	images map[string]image

@@ -42,7 +42,7 @@ type rig struct {
 }
 
 // newRig makes a world with no Carrier in it yet.
-func newRig(t *testing.T) *rig {
+func newRig(t testing.TB) *rig {
 	r := &rig{
 		machines:  &machines{t: t, images: map[string]image{}, games: map[string]*game{}},
 		namespace: fmt.Sprint("test-", namespaces.Add(1)), seen: map[string]*v1alpha1.GameServer{},
@@ -234,7 +234,7 @@ const (
 )
 
 // up is the usual start of a test: a Carrier that leads, and a Squad arena with all its servers idle.
-func up(t *testing.T, replicas int, edits ...squadEdit) (*rig, *carrier) {
+func up(t testing.TB, replicas int, edits ...squadEdit) (*rig, *carrier) {
 	t.Helper()
 	r := newRig(t)
 	c := r.start(everything)

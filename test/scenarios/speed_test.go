@@ -16,8 +16,8 @@ import (
 )
 
 // barePatch is the least that an allocation could cost: one status write, from a client of the API server.
-func (r *rig) barePatch(gs *v1alpha1.GameServer, key string) {
-	patch := fmt.Appendf(nil, `{"status": {"allocations": [{"key": %q}]}}`, key)
+func (r *rig) barePatch(gs *v1alpha1.GameServer) {
+	patch := fmt.Appendf(nil, `{"status": {"allocations": [{"key": %q}]}}`, gs.Name)
 	if err := apiClient.Status().Patch(r.t.Context(), gs.DeepCopy(), client.RawPatch(types.MergePatchType, patch)); err != nil {
 		r.t.Error(err)
 	}
@@ -40,7 +40,7 @@ func BenchmarkLatencyAgainstABarePatch(b *testing.B) {
 		e, spare := c.serve(itself), r.servers()[samples:]
 		var bare, allocated []time.Duration
 		for _, gs := range spare {
-			bare = append(bare, timed(func() { r.barePatch(gs, "match") }))
+			bare = append(bare, timed(func() { r.barePatch(gs) }))
 			allocated = append(allocated, timed(func() {
 				_, err := e.allocate(token, &request{})
 				r.must(err)
@@ -75,7 +75,7 @@ func BenchmarkRateAtCapacity100AgainstBarePatches(b *testing.B) {
 		r.await(servers+2*clients, "idle", lifecycle.Idle)
 		c.catchUp()
 		e, spare := c.serve(itself), r.servers()[servers:]
-		bare := rate(2*clients, func(i int64) { r.barePatch(spare[i-1], "match") })
+		bare := rate(2*clients, func(i int64) { r.barePatch(spare[i-1]) })
 		allocated := rate(servers*capacity, func(int64) {
 			if _, err := e.allocate(token, &request{}); err != nil {
 				b.Error(err)

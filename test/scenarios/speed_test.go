@@ -76,11 +76,13 @@ func BenchmarkRateAtCapacity100AgainstBarePatches(b *testing.B) {
 		c.catchUp()
 		e, spare := c.serve(itself), r.servers()[servers:]
 		bare := rate(2*clients, func(i int64) { r.barePatch(spare[i-1]) })
+		writes := c.writes.Load()
 		allocated := rate(servers*capacity, func(int64) {
 			if _, err := e.allocate(token, &request{}); err != nil {
 				b.Error(err)
 			}
 		})
+		b.ReportMetric(servers*capacity/float64(c.writes.Load()-writes), "allocations/write")
 		b.ReportMetric(bare, "patches/s")
 		b.ReportMetric(allocated, "allocations/s")
 		b.ReportMetric(allocated/bare, "ratio")

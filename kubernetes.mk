@@ -2,7 +2,7 @@
 
 HELM ?= .cache/kubernetes/conda/bin/helm
 
-.PHONY: images manifest kubernetes-tools test-kubernetes
+.PHONY: bench images manifest kubernetes-tools test-kubernetes
 
 images: build ## Write the container images to dist/ as tar files
 	go run ./hack/images -version '$(VERSION)' -from bin -to dist
@@ -16,3 +16,6 @@ kubernetes-tools: ## Get the programs that the Kubernetes tests run (Linux, as r
 # Each package starts a cluster of its own, so they take turns.
 test-kubernetes: kubernetes-tools images ## Test on real Kubernetes components (Linux, as root)
 	go test -tags kubernetes -p 1 -count=1 -timeout 20m ./test/kubernetes/...
+
+bench: kubernetes-tools build ## Measure Carrier against the API server's own limits (Linux, as root)
+	go run ./bench $(BENCH_FLAGS)

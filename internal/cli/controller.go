@@ -56,6 +56,7 @@ func controllerCommand(t *target) *cobra.Command {
 	flags.StringVar(&options.Name, "name", "carrier", "the name of Carrier's Service, Secret and ConfigMap in its namespace")
 	flags.StringVar(&options.Listen, "listen", ":7070", "the address for gRPC and HTTP, over TLS")
 	flags.StringVar(&options.HealthListen, "health-listen", ":7071", "the address for health routes and metrics, without TLS")
+	flags.BoolVar(&options.Profiling, "profiling", false, "serve Go's profiles at /debug/pprof/ on --health-listen")
 	flags.StringVar(&options.AdvertiseHost, "advertise-host", "127.0.0.1", "where other replicas reach this one")
 	flags.StringVar(&options.GatewayAddress, "gateway-address", "", "HOST:PORT where agents connect (default the Service's cluster IP)")
 	flags.StringSliceVar(&options.TLSNames, "tls-name", nil, "a further name or address for the certificate")

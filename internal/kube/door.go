@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/http/pprof"
 	"sync/atomic"
 	"time"
 
@@ -43,6 +44,10 @@ func listen(ctx context.Context, options Options, id *identity) (*door, error) {
 	for _, routes := range []*http.ServeMux{d.routes, d.plainRoutes} {
 		routes.Handle("GET /healthz", jsonapi.Probe(func() bool { return true }))
 		routes.Handle("GET /readyz", jsonapi.Probe(d.ready.Load))
+	}
+	if options.Profiling {
+		d.plainRoutes.HandleFunc("GET /debug/pprof/", pprof.Index)
+		d.plainRoutes.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
 	}
 	d.http = &http.Server{Handler: jsonapi.Guard(d.routes), ReadHeaderTimeout: time.Minute}
 	d.plain = &http.Server{Handler: d.plainRoutes, ReadHeaderTimeout: time.Minute}

@@ -34,6 +34,8 @@ type Options struct {
 	Namespace, Name string
 	// Listen takes gRPC and HTTP over TLS, and HealthListen plain HTTP.
 	Listen, HealthListen string
+	// Profiling serves Go's profiles on HealthListen.
+	Profiling bool
 	// AdvertiseHost is where other replicas reach this one.
 	AdvertiseHost string
 	// GatewayAddress is where agents connect. Empty means the Service's cluster IP.

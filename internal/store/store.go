@@ -38,6 +38,9 @@ type Store[T Object] struct {
 	// gone remembers removed objects for a while, so that a late reply or event does not revive one.
 	gone map[types.UID]time.Time
 
+	// turns has a channel, by UID, for each conditional write in flight. It is closed at the answer.
+	turns sync.Map
+
 	mu      sync.RWMutex
 	entries map[types.NamespacedName]*entry[T]
 	index   map[string]map[*entry[T]]struct{}

@@ -100,6 +100,11 @@ func (s *Store[T]) Send(ctx context.Context, object T, patchType types.PatchType
 	if err != nil {
 		return object, err
 	}
+	done, err := s.takeTurn(ctx, object)
+	if err != nil {
+		return object, s.failed(ctx, "updating", object, err)
+	}
+	defer done()
 	request := s.request(http.MethodPatch, object.GetNamespace()).Name(object.GetName()).SubResource(subresource...)
 	patched, err := s.do(ctx, request.SetHeader("Content-Type", string(patchType)).Body(body))
 	if err != nil {
@@ -110,6 +115,11 @@ func (s *Store[T]) Send(ctx context.Context, object T, patchType types.PatchType
 
 // Delete deletes the object, on condition that it is still at that version.
 func (s *Store[T]) Delete(ctx context.Context, object T) error {
+	done, err := s.takeTurn(ctx, object)
+	if err != nil {
+		return s.failed(ctx, "deleting", object, err)
+	}
+	defer done()
 	return s.delete(ctx, object, metav1.Preconditions{UID: new(object.GetUID()), ResourceVersion: new(object.GetResourceVersion())})
 }
 

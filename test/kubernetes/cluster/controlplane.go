@@ -22,7 +22,7 @@ const (
 )
 
 func (c *Cluster) startControlPlane(ctx context.Context) error {
-	ports, err := freePorts(ctx, 3)
+	ports, err := FreePorts(ctx, 3)
 	if err != nil {
 		return err
 	}

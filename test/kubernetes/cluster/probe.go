@@ -9,8 +9,8 @@ import (
 	"net/http"
 )
 
-// freePorts holds each port until it has them all, so that they differ.
-func freePorts(ctx context.Context, count int) ([]string, error) {
+// FreePorts holds each port until it has them all, so that they differ.
+func FreePorts(ctx context.Context, count int) ([]string, error) {
 	var ports []string
 	for range count {
 		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort(loopback, "0"))

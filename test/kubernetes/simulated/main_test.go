@@ -9,7 +9,6 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"net"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -59,18 +58,11 @@ func install(ctx context.Context) error {
 		return err
 	}
 	for i := range replicas {
-		var addresses [2]string
-		for j := range addresses {
-			listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
-			if err != nil {
-				return err
-			}
-			addresses[j] = listener.Addr().String()
-			if err := listener.Close(); err != nil {
-				return err
-			}
+		free, err := cluster.FreePorts(ctx, 2)
+		if err != nil {
+			return err
 		}
-		replicas[i] = &replica{address: addresses[0], health: addresses[1]}
+		replicas[i] = &replica{address: "127.0.0.1:" + free[0], health: "127.0.0.1:" + free[1]}
 		if err := replicas[i].start(ctx); err != nil {
 			return err
 		}

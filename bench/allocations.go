@@ -1,0 +1,106 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+)
+
+const (
+	// The first of a Squad's servers go to one client, and the rest to many.
+	serialClaims = 200
+	clients      = 50
+
+	lobbies, lobbyCapacity, lobbyClients = 100, 100, 200
+)
+
+// claim takes the ith server.
+type claim func(ctx context.Context, i int) error
+
+func matchKey(i int) string { return fmt.Sprint("match-", i) }
+
+func milliseconds(durations []time.Duration, quantile float64) float64 {
+	slices.Sort(durations)
+	return durations[int(quantile*float64(len(durations)-1))].Seconds() * 1000
+}
+
+func (r *rig) measureLatency(ctx context.Context, take claim) error {
+	if err := settle(ctx); err != nil {
+		return err
+	}
+	var took []time.Duration
+	for i := range serialClaims {
+		began := time.Now()
+		if err := take(ctx, i); err != nil {
+			return err
+		}
+		took = append(took, time.Since(began))
+	}
+	r.record(latency, milliseconds(took, 0.5))
+	return nil
+}
+
+func (r *rig) measureRate(ctx context.Context, measure string, n, clients int, take claim) error {
+	if err := settle(ctx); err != nil {
+		return err
+	}
+	began := time.Now()
+	err := inParallel(ctx, n, clients, take)
+	r.record(measure, float64(n)/time.Since(began).Seconds())
+	return err
+}
+
+// measureAllocations takes every server.
+func (r *rig) measureAllocations(ctx context.Context, take claim) error {
+	if err := r.measureLatency(ctx, take); err != nil {
+		return err
+	}
+	return r.measureRate(ctx, rate, r.servers-serialClaims, clients, func(ctx context.Context, i int) error { return take(ctx, serialClaims+i) })
+}
+
+func (g *games) measureSquadAllocations(ctx context.Context) error {
+	if err := g.measureAllocations(ctx, func(ctx context.Context, i int) error { return g.allocate(ctx, mainSquad, matchKey(i)) }); err != nil {
+		return err
+	}
+	return inParallel(ctx, g.servers, clients, func(ctx context.Context, i int) error { return g.release(ctx, matchKey(i)) })
+}
+
+func (g *games) measureSharedWrites(ctx context.Context) error {
+	lobby := squad("lobby", lobbies)
+	lobby.Spec.Template.Spec.Capacity = new(int32(lobbyCapacity))
+	if err := errors.Join(g.api.Create(ctx, lobby), g.awaitReady(ctx, g.servers+lobbies)); err != nil {
+		return err
+	}
+	return g.measureRate(ctx, sharedRate, lobbies*lobbyCapacity, lobbyClients, func(ctx context.Context, i int) error {
+		return g.allocate(ctx, lobby.Name, fmt.Sprint("seat-", i))
+	})
+}
+
+// measureUnderBringUp has one client allocate and release while as many servers again come up.
+func (g *games) measureUnderBringUp(ctx context.Context) error {
+	g.takeReadyCalls()
+	want := g.ready.Load() + int64(g.servers)
+	if err := g.api.Create(ctx, squad("surge", g.servers)); err != nil {
+		return err
+	}
+	var took []time.Duration
+	for g.ready.Load() < want {
+		began := time.Now()
+		if err := g.allocate(ctx, mainSquad, "probe"); err != nil {
+			return err
+		}
+		took = append(took, time.Since(began))
+		if err := g.release(ctx, "probe"); err != nil {
+			return err
+		}
+		time.Sleep(50 * time.Millisecond)
+	}
+	g.record(busyLatency, milliseconds(took, 0.5))
+	g.record(busyWorstLatency, milliseconds(took, 0.99))
+	g.record(busySDKLatency, milliseconds(g.takeReadyCalls(), 0.5))
+	return nil
+}

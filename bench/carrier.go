@@ -1,0 +1,121 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/metadata"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/carrier-gs/carrier/internal/pb/carrierpb"
+	"github.com/carrier-gs/carrier/test/kubernetes/cluster"
+	"github.com/carrier-gs/carrier/test/kubernetes/space"
+)
+
+// carrierUser ends the name by which the audit log knows Carrier.
+const carrierUser = space.System + ":carrier"
+
+// carrier is one replica, with the chart's RBAC and its default flags, and a matchmaker's way to it.
+type carrier struct {
+	*rig
+
+	process *cluster.Process
+	// address takes gRPC, and health plain HTTP.
+	address, health string
+	roots           *x509.CertPool
+
+	token     string
+	allocator carrierpb.AllocatorClient
+}
+
+func (r *rig) installCarrier(ctx context.Context) (*carrier, error) {
+	c := &carrier{rig: r, roots: x509.NewCertPool()}
+	free, err := cluster.FreePorts(ctx, 2)
+	if err != nil {
+		return nil, err
+	}
+	c.address, c.health = "127.0.0.1:"+free[0], "127.0.0.1:"+free[1]
+	if err := errors.Join(space.Install(ctx, r.Cluster, "--set", "replicas=0"), c.start(ctx), r.RestartControllerManager(ctx)); err != nil {
+		return nil, err
+	}
+	for _, command := range []string{
+		"create serviceaccount matchmaker",
+		"create rolebinding matchmaker --clusterrole carrier-allocator --serviceaccount " + namespace + ":matchmaker",
+		"create token matchmaker --duration 24h",
+	} {
+		if c.token, err = r.Kubectl(ctx, strings.Fields(command+" -n "+namespace)...); err != nil {
+			return nil, err
+		}
+	}
+	err = await(ctx, func() bool {
+		published, err := r.Client.CoreV1().ConfigMaps(space.System).Get(ctx, "carrier", metav1.GetOptions{})
+		return err == nil && c.roots.AppendCertsFromPEM([]byte(published.Data["ca.crt"]))
+	})
+	return c, errors.Join(err, c.awaitServing(ctx))
+}
+
+func (c *carrier) start(ctx context.Context) error {
+	kubeconfig, err := c.ServiceAccountKubeconfig(ctx, space.System, "carrier")
+	if err == nil {
+		c.process, err = c.StartProcess("carrier", filepath.Join(c.Root, "bin", "carrier"),
+			"controller", "--kubeconfig", kubeconfig, "--listen", c.address, "--health-listen", c.health, fmt.Sprint("--profiling=", *profileDir != ""))
+	}
+	return err
+}
+
+func (c *carrier) dial() (*grpc.ClientConn, error) {
+	return grpc.NewClient("passthrough:///"+c.address, grpc.WithNoProxy(), grpc.WithReadBufferSize(0), grpc.WithWriteBufferSize(0),
+		grpc.WithTransportCredentials(credentials.NewTLS(&tls.Config{RootCAs: c.roots})))
+}
+
+// awaitServing returns once the allocator answers. Releasing a key that nobody holds writes nothing.
+func (c *carrier) awaitServing(ctx context.Context) error {
+	return await(ctx, func() bool {
+		conn, err := c.dial()
+		if err != nil {
+			return false
+		}
+		if c.allocator = carrierpb.NewAllocatorClient(conn); c.release(ctx, "nobody") != nil {
+			_ = conn.Close() // The next attempt must not wait out this one's back-off.
+			return false
+		}
+		context.AfterFunc(ctx, func() { _ = conn.Close() })
+		return true
+	})
+}
+
+func (c *carrier) signed(ctx context.Context) context.Context {
+	return metadata.AppendToOutgoingContext(ctx, "authorization", "Bearer "+strings.TrimSpace(c.token))
+}
+
+func (c *carrier) allocate(ctx context.Context, squad, key string) error {
+	_, err := c.allocator.Allocate(c.signed(ctx), &carrierpb.AllocateRequest{Namespace: namespace, Squad: squad, Key: key})
+	return err
+}
+
+func (c *carrier) release(ctx context.Context, key string) error {
+	_, err := c.allocator.Release(c.signed(ctx), &carrierpb.ReleaseRequest{Namespace: namespace, Key: key})
+	return err
+}
+
+// privateMiB is the replica's RssAnon.
+func (c *carrier) privateMiB() (float64, error) {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", c.process.PID()))
+	if err != nil {
+		return 0, err
+	}
+	kib, err := strconv.ParseFloat(string(regexp.MustCompile(`RssAnon:\s*(\d+)`).FindSubmatch(status)[1]), 64)
+	return kib / 1024, err
+}

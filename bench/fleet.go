@@ -1,0 +1,131 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"syscall"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+
+	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
+)
+
+const (
+	mainSquad = "arena-0"
+	readyGate = "ready"
+	// memoryAfter is how long after the last server is ready that memory is read.
+	memoryAfter = 10 * time.Second
+)
+
+// squad has the defaults, a dynamic port and a readiness gate.
+func squad(name string, replicas int) *v1alpha1.Squad {
+	s := &v1alpha1.Squad{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}}
+	s.Spec.Replicas = int32(replicas)
+	s.Spec.Template.Spec = v1alpha1.GameServerSpec{
+		Ports:          []v1alpha1.GameServerPort{{Name: "game", ContainerPort: new(int32(7777)), PortPolicy: v1alpha1.Dynamic}},
+		ReadinessGates: []string{readyGate}, Template: podTemplate("game:1"),
+	}
+	return s
+}
+
+// carrierInFull measures everything, and last the floor of an allocation on the same objects.
+func carrierInFull(ctx context.Context, r *rig) error {
+	g, err := r.bringUpCarrier(ctx, 1)
+	if err != nil {
+		return err
+	}
+	for _, measure := range []func(context.Context) error{g.measureSquadAllocations, g.measureRestart, g.measureRollout, g.measureSharedWrites, g.measureUnderBringUp} {
+		if err := errors.Join(settle(ctx), measure(ctx)); err != nil {
+			return err
+		}
+	}
+	g.stopAll()
+	g.process.Stop(syscall.SIGTERM)
+	return r.patchFloor(ctx)
+}
+
+// carrierAtSize measures what must scale, with the servers spread over so many Squads.
+func carrierAtSize(squads int) func(context.Context, *rig) error {
+	return func(ctx context.Context, r *rig) error {
+		g, err := r.bringUpCarrier(ctx, squads)
+		if err != nil {
+			return err
+		}
+		err = r.measureLatency(ctx, func(ctx context.Context, i int) error {
+			return g.allocate(ctx, fmt.Sprint("arena-", i%squads), matchKey(i))
+		})
+		return errors.Join(err, settle(ctx), g.measureRestart(ctx))
+	}
+}
+
+func (r *rig) bringUpCarrier(ctx context.Context, squads int) (*games, error) {
+	c, err := r.installCarrier(ctx)
+	if err != nil {
+		return nil, err
+	}
+	g, err := c.startGames(ctx)
+	if err := errors.Join(err, settle(ctx)); err != nil {
+		return nil, err
+	}
+	apiClient, err := rest.HTTPClientFor(r.Config)
+	if err != nil {
+		return nil, err
+	}
+	cpu := fmt.Sprint("profile?seconds=", 15*r.servers/baseServers)
+	go c.profile(ctx, http.DefaultClient, "http://"+c.health, "cpu", cpu)
+	go c.profile(ctx, apiClient, r.Config.Host, "apiserver", cpu)
+	began := time.Now()
+	err = r.timed(bringUp, func() error {
+		err := inParallel(ctx, squads, 8, func(ctx context.Context, i int) error {
+			return r.api.Create(ctx, squad(fmt.Sprint("arena-", i), r.servers/squads))
+		})
+		if err != nil {
+			return err
+		}
+		return g.awaitReady(ctx, r.servers)
+	})
+	if err != nil {
+		return nil, err
+	}
+	time.Sleep(memoryAfter)
+	memory, err := c.privateMiB()
+	r.record(privateMemory, memory)
+	c.profile(ctx, http.DefaultClient, "http://"+c.health, "heap", "heap?gc=1")
+	return g, errors.Join(err, r.recordWrites(ctx, began, carrierUser))
+}
+
+func (g *games) measureRestart(ctx context.Context) error {
+	g.process.Stop(syscall.SIGTERM)
+	if err := await(ctx, func() bool { return g.connected.Load() == 0 }); err != nil {
+		return err
+	}
+	began := time.Now()
+	if err := g.timed(restartServes, func() error { return errors.Join(g.start(ctx), g.awaitServing(ctx)) }); err != nil {
+		return err
+	}
+	if err := await(ctx, func() bool { return g.connected.Load() == int64(g.servers) }); err != nil {
+		return err
+	}
+	g.record(restartAgents, time.Since(began).Seconds())
+	if err := settle(ctx); err != nil {
+		return err
+	}
+	n, err := g.writesSince(began, carrierUser)
+	g.record(restartWrites, float64(n))
+	return err
+}
+
+func (g *games) measureRollout(ctx context.Context) error {
+	return g.timed(rollingUpdate, func() error {
+		if err := g.api.Patch(ctx, squad(mainSquad, 0), setImage("/spec/template/spec/template", "game:2")); err != nil {
+			return err
+		}
+		return await(ctx, func() bool { return g.pods.only("game:2", g.servers) && g.ready.Load() == int64(g.servers) })
+	})
+}

@@ -1,0 +1,100 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// The measures, as the tables name them.
+const (
+	bringUp          = "From 0 to all ready, s"
+	writesEach       = "Writes a server"
+	privateMemory    = "Controller's private memory, MiB"
+	latency          = "Allocation p50, 1 client, ms"
+	rate             = "Allocations a second, 50 clients"
+	sharedRate       = "The same, capacity 100, 200 clients"
+	rollingUpdate    = "Rolling update, s"
+	busyLatency      = "Allocation p50 during a bring-up, ms"
+	busyWorstLatency = "Allocation p99 during a bring-up, ms"
+	busySDKLatency   = "SDK write p50 during a bring-up, ms"
+	restartServes    = "Restart until it allocates, s"
+	restartAgents    = "Restart until every agent is back, s"
+	restartWrites    = "Writes after a restart"
+)
+
+var measures = []string{
+	bringUp, writesEach, latency, rate, sharedRate, rollingUpdate, privateMemory,
+	busyLatency, busyWorstLatency, busySDKLatency, restartServes, restartAgents, restartWrites,
+}
+
+// results holds each run's figure, by case and measure.
+type results struct {
+	runs map[[2]string][]float64
+}
+
+func (r *results) add(benchCase, measure string, value float64) {
+	if r.runs == nil {
+		r.runs = map[[2]string][]float64{}
+	}
+	key := [2]string{benchCase, measure}
+	r.runs[key] = append(r.runs[key], value)
+	slices.Sort(r.runs[key])
+}
+
+// String gives two Markdown tables: Carrier against the floor, and ten times the size against Carrier.
+func (r *results) String() string {
+	var out strings.Builder
+	out.WriteString("\n| 1,000 servers | Floor | Carrier | Ratio |\n| --- | --- | --- | --- |\n")
+	for _, measure := range measures {
+		floor, own := r.runs[[2]string{"floor", measure}], r.runs[[2]string{"carrier", measure}]
+		if measure == sharedRate {
+			floor = r.runs[[2]string{"floor", rate}]
+		}
+		if len(floor)+len(own) > 0 {
+			fmt.Fprintf(&out, "| %s | %s | %s | %s |\n", measure, spread(floor), spread(own), ratio(own, floor))
+		}
+	}
+	out.WriteString("\n| 10,000 servers | Floor | Growth | One Squad | Growth | 1,000 Squads | Growth |\n| --- | --- | --- | --- | --- | --- | --- |\n")
+	for _, measure := range measures {
+		var cells []string
+		for _, pair := range [][2]string{{"floor-10x", "floor"}, {"carrier-10x", "carrier"}, {"squads-10x", "carrier"}} {
+			large := r.runs[[2]string{pair[0], measure}]
+			cells = append(cells, spread(large), ratio(large, r.runs[[2]string{pair[1], measure}]))
+		}
+		if strings.Join(cells, "") != "" {
+			fmt.Fprintf(&out, "| %s | %s |\n", measure, strings.Join(cells, " | "))
+		}
+	}
+	return out.String()
+}
+
+func median(sorted []float64) float64 { return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2 }
+
+// spread gives the median, and the lowest and highest run if they differ.
+func spread(sorted []float64) string {
+	if len(sorted) == 0 {
+		return ""
+	}
+	low, high := figure(sorted[0]), figure(sorted[len(sorted)-1])
+	if low == high {
+		return low
+	}
+	return fmt.Sprintf("%s (%s to %s)", figure(median(sorted)), low, high)
+}
+
+func ratio(of, to []float64) string {
+	if len(of) == 0 || len(to) == 0 || median(to) == 0 {
+		return ""
+	}
+	return figure(median(of)/median(to)) + "x"
+}
+
+func figure(value float64) string {
+	if value >= 100 {
+		return fmt.Sprintf("%.0f", value)
+	}
+	return fmt.Sprintf("%.3g", value)
+}

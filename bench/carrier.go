@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials"
@@ -32,6 +33,7 @@ type carrier struct {
 	*rig
 
 	process *cluster.Process
+	stop    func()
 	// address takes gRPC, and health plain HTTP.
 	address, health string
 	roots           *x509.CertPool
@@ -68,11 +70,27 @@ func (r *rig) installCarrier(ctx context.Context) (*carrier, error) {
 
 func (c *carrier) start(ctx context.Context) error {
 	kubeconfig, err := c.ServiceAccountKubeconfig(ctx, space.System, "carrier")
-	if err == nil {
-		c.process, err = c.StartProcess("carrier", filepath.Join(c.Root, "bin", "carrier"),
-			"controller", "--kubeconfig", kubeconfig, "--listen", c.address, "--health-listen", c.health, fmt.Sprint("--profiling=", *profileDir != ""))
+	if err != nil {
+		return err
 	}
-	return err
+	process, err := c.StartProcess("carrier", filepath.Join(c.Root, "bin", "carrier"),
+		"controller", "--kubeconfig", kubeconfig, "--listen", c.address, "--health-listen", c.health, fmt.Sprint("--profiling=", *profileDir != ""))
+	if err != nil {
+		return err
+	}
+	stopping := make(chan struct{})
+	c.process, c.stop = process, func() {
+		close(stopping)
+		process.Stop(syscall.SIGTERM)
+	}
+	go func() {
+		select {
+		case <-stopping:
+		case <-process.Exited():
+			c.abort(fmt.Errorf("the controller has ended: see %s", process.LogFile))
+		}
+	}()
+	return nil
 }
 
 func (c *carrier) dial() (*grpc.ClientConn, error) {

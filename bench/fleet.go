@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"syscall"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -46,7 +45,7 @@ func carrierInFull(ctx context.Context, r *rig) error {
 		}
 	}
 	g.stopAll()
-	g.process.Stop(syscall.SIGTERM)
+	g.stop()
 	return r.patchFloor(ctx)
 }
 
@@ -101,7 +100,7 @@ func (r *rig) bringUpCarrier(ctx context.Context, squads int) (*games, error) {
 }
 
 func (g *games) measureRestart(ctx context.Context) error {
-	g.process.Stop(syscall.SIGTERM)
+	g.stop()
 	if err := await(ctx, func() bool { return g.connected.Load() == 0 }); err != nil {
 		return err
 	}

@@ -45,19 +45,20 @@ type rig struct {
 
 	api     client.Client
 	results *results
+	abort   func(error)
 }
 
 func (c benchCase) run(ctx context.Context, results *results) (status int) {
 	return cluster.RunSimulated(func(kube *cluster.Simulated) int {
-		ctx, cancel := context.WithCancel(ctx)
-		defer cancel()
-		r := &rig{Simulated: kube, benchCase: c, results: results}
+		ctx, abort := context.WithCancelCause(ctx)
+		defer abort(nil)
+		r := &rig{Simulated: kube, benchCase: c, results: results, abort: abort}
 		err := r.prepare(ctx)
 		if err == nil {
 			err = c.measure(ctx, r)
 		}
 		if err != nil {
-			log.Printf("%s: %v", c.name, err)
+			log.Printf("%s: %v", c.name, errors.Join(err, context.Cause(ctx)))
 			return 1
 		}
 		return 0

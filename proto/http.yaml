@@ -27,3 +27,16 @@ http:
     - {selector: agones.dev.sdk.beta.SDK.RemoveListValue, post: "/v1beta1/lists/{name}:removeValue", body: "*"}
     - {selector: carrier.v1.Allocator.Allocate, post: /v1/allocations, body: "*"}
     - {selector: carrier.v1.Allocator.Release, delete: "/v1/allocations/{key=**}"}
+    - {selector: carrier.v1.Squads.ListSquads, get: /v1/squads}
+    - {selector: carrier.v1.Squads.GetActivity, get: /v1/activity}
+    - {selector: carrier.v1.Squads.Scale, post: "/v1/namespaces/{namespace}/squads/{name}/scale", body: "*"}
+    - {selector: carrier.v1.Squads.Pause, post: "/v1/namespaces/{namespace}/squads/{name}/pause", body: "*"}
+    - {selector: carrier.v1.Squads.Resume, post: "/v1/namespaces/{namespace}/squads/{name}/resume", body: "*"}
+    - {selector: carrier.v1.Squads.Promote, post: "/v1/namespaces/{namespace}/squads/{name}/promote", body: "*"}
+    - {selector: carrier.v1.Squads.Undo, post: "/v1/namespaces/{namespace}/squads/{name}/undo", body: "*"}
+    - {selector: carrier.v1.Squads.Restart, post: "/v1/namespaces/{namespace}/squads/{name}/restart", body: "*"}
+    - {selector: carrier.v1.Squads.GetPodSchedulingConfig, get: "/v1/namespaces/{namespace}/squads/{name}/pod-scheduling-config", response_body: config}
+    - {selector: carrier.v1.Squads.SetPodSchedulingConfig, put: "/v1/namespaces/{namespace}/squads/{name}/pod-scheduling-config", body: config}
+    - {selector: carrier.v1.Squads.GetServer, get: "/v1/namespaces/{namespace}/gameservers/{name}"}
+    - {selector: carrier.v1.Squads.GetServerLog, get: "/v1/namespaces/{namespace}/gameservers/{name}/log"}
+    - {selector: carrier.v1.Squads.DrainServer, post: "/v1/namespaces/{namespace}/gameservers/{name}/drain", body: "*"}

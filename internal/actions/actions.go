@@ -1,4 +1,4 @@
-// Package actions is what an operator can do to a Squad. Each acts with its caller's own client.
+// Package actions is what an operator can do to a Squad or a server. Each acts with its caller's own client.
 package actions
 
 import (
@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -16,6 +17,7 @@ import (
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/carrier-gs/carrier/internal/lifecycle"
 	"github.com/carrier-gs/carrier/internal/rollout"
 	"github.com/carrier-gs/carrier/internal/template"
 	"github.com/carrier-gs/carrier/pkg/apis/carrier"
@@ -98,6 +100,34 @@ func Restart(ctx context.Context, c client.Client, key types.NamespacedName) err
 	})
 }
 
+// SetScheduling replaces the PodSchedulingConfig of a Squad's template. An empty one removes it.
+func SetScheduling(ctx context.Context, c client.Client, key types.NamespacedName, config *v1alpha1.PodSchedulingConfig) error {
+	if len(config.Tolerations) == 0 {
+		config = nil
+	}
+	return change(ctx, c, key, func(squad *v1alpha1.Squad) error {
+		if equality.Semantic.DeepEqual(config, squad.Spec.Template.Spec.PodSchedulingConfig) {
+			return nil
+		}
+		if squad.Spec.Strategy.Type == v1alpha1.InplaceUpdate {
+			return refuse("%s uses InplaceUpdate, which cannot move servers to other nodes: change the strategy first", key.Name)
+		}
+		squad.Spec.Template.Spec.PodSchedulingConfig = config
+		metav1.SetMetaDataAnnotation(&squad.ObjectMeta, rollout.ChangeCauseAnnotation, "set podSchedulingConfig")
+		return nil
+	})
+}
+
+// Drain takes a server out of service, and asks its game to finish.
+func Drain(ctx context.Context, c client.Client, key types.NamespacedName) error {
+	return change(ctx, c, key, func(gs *v1alpha1.GameServer) error {
+		lifecycle.Drain(gs, "", "an operator drained it", time.Now())
+		// Carrier takes back only a drain that has a reason of its own.
+		delete(gs.Annotations, lifecycle.DrainReasonAnnotation)
+		return nil
+	})
+}
+
 // History lists a Squad's sets, the oldest revision first.
 func History(ctx context.Context, c client.Reader, squad *v1alpha1.Squad) ([]*v1alpha1.GameServerSet, error) {
 	var list v1alpha1.GameServerSetList
@@ -114,18 +144,21 @@ func History(ctx context.Context, c client.Reader, squad *v1alpha1.Squad) ([]*v1
 	return sets, nil
 }
 
-// change decides afresh on each version of the Squad, until one is stored.
-func change(ctx context.Context, c client.Client, key types.NamespacedName, decide func(*v1alpha1.Squad) error) error {
+// change decides afresh on each version of the object, until one is stored.
+func change[T any, P interface {
+	*T
+	client.Object
+}](ctx context.Context, c client.Client, key types.NamespacedName, decide func(P) error) error {
 	return retry.RetryOnConflict(conflicts, func() error {
-		var squad v1alpha1.Squad
-		if err := c.Get(ctx, key, &squad); err != nil {
+		object := P(new(T))
+		if err := c.Get(ctx, key, object); err != nil {
 			return err
 		}
-		patch := client.MergeFromWithOptions(squad.DeepCopy(), client.MergeFromWithOptimisticLock{})
-		if err := decide(&squad); err != nil {
+		patch := client.MergeFromWithOptions(object.DeepCopyObject().(P), client.MergeFromWithOptimisticLock{})
+		if err := decide(object); err != nil {
 			return err
 		}
-		return c.Patch(ctx, &squad, patch)
+		return c.Patch(ctx, object, patch)
 	})
 }
 

@@ -45,7 +45,12 @@ func (s allocatorService) allocate(ctx context.Context, request *carrierpb.Alloc
 	case leader != nil:
 		return carrierpb.NewAllocatorClient(leader).Allocate(ctx, request)
 	default:
-		return s.api.options.Allocator.Allocate(ctx, request)
+		began := time.Now()
+		response, err := s.api.options.Allocator.Allocate(ctx, request)
+		if s.api.squads != nil {
+			s.api.squads.noteAllocation(request, response, time.Since(began))
+		}
+		return response, err
 	}
 }
 

@@ -47,6 +47,8 @@ type API struct {
 	options Options
 	calls   *semaphore.Weighted
 	json    *gwruntime.ServeMux
+	// squads is nil without AddSquads.
+	squads *squadsService
 }
 
 // New makes the services.
@@ -63,6 +65,9 @@ func New(options Options) (*API, error) {
 // Register adds the services to a gRPC server.
 func (a *API) Register(server grpc.ServiceRegistrar) {
 	carrierpb.RegisterAllocatorServer(server, allocatorService{api: a})
+	if a.squads != nil {
+		carrierpb.RegisterSquadsServer(server, a.squads)
+	}
 }
 
 // Handler serves the JSON routes, which all begin with /v1/.

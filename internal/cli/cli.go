@@ -36,7 +36,7 @@ func rootCommand(t *target) *cobra.Command {
 	root.AddCommand(
 		upCommand(t), downCommand(t), controllerCommand(t),
 		applyCommand(t), getCommand(t), scaleCommand(t), deleteCommand(t), logsCommand(t), rolloutCommand(t),
-		allocateCommand(t), releaseCommand(t),
+		allocateCommand(t), releaseCommand(t), dashboardCommand(t),
 		&cobra.Command{Use: "version", Short: "Print the version", Args: cobra.NoArgs, Run: func(cmd *cobra.Command, _ []string) {
 			fmt.Fprintln(cmd.OutOrStdout(), "carrier version", build.Version)
 		}},

@@ -19,6 +19,7 @@ import (
 	"github.com/carrier-gs/carrier/internal/controller/balancer"
 	"github.com/carrier-gs/carrier/internal/controller/loop"
 	"github.com/carrier-gs/carrier/internal/core"
+	"github.com/carrier-gs/carrier/internal/dashboard"
 	"github.com/carrier-gs/carrier/internal/demand"
 	"github.com/carrier-gs/carrier/internal/gateway"
 	"github.com/carrier-gs/carrier/internal/metrics"
@@ -116,8 +117,11 @@ func Run(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
+	if err := services.AddSquads(mgr, fleet, ""); err != nil {
+		return err
+	}
 	services.Register(door.grpc)
-	door.routes.Handle("/", services.Handler())
+	door.routes.Handle("/", dashboard.Handler(services.Handler(), ""))
 
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return mgr.Start(ctx) })

@@ -22,6 +22,7 @@ import (
 	carrierapi "github.com/carrier-gs/carrier/internal/api"
 	"github.com/carrier-gs/carrier/internal/apiserver"
 	"github.com/carrier-gs/carrier/internal/core"
+	"github.com/carrier-gs/carrier/internal/dashboard"
 	"github.com/carrier-gs/carrier/internal/datadir"
 	"github.com/carrier-gs/carrier/internal/demand"
 	"github.com/carrier-gs/carrier/internal/gateway"
@@ -43,7 +44,7 @@ type Options struct {
 	// Apply, if set, runs once the API server serves, before the controllers act.
 	Apply func(ctx context.Context, config *rest.Config) error
 	// Ready, if set, runs once everything serves. ctx ends when Carrier begins to stop.
-	Ready func(ctx context.Context, address string, fleet *store.Fleet)
+	Ready func(ctx context.Context, address, signInLink string, fleet *store.Fleet)
 }
 
 // Up runs Carrier until a signal stops it.
@@ -114,6 +115,9 @@ func run(ctx context.Context, options Options, requests <-chan request, keys *cr
 	if err != nil {
 		return err
 	}
+	if err := services.AddSquads(mgr, fleet, options.Dir); err != nil {
+		return err
+	}
 	stopped := make(chan error, 1)
 	go func() { stopped <- mgr.Start(ctx) }()
 	if !fleet.WaitForSync(ctx) {
@@ -133,12 +137,12 @@ func run(ctx context.Context, options Options, requests <-chan request, keys *cr
 		return err
 	}
 	routes := http.NewServeMux()
-	routes.Handle("/", services.Handler())
+	routes.Handle("/", dashboard.Handler(services.Handler(), keys.token))
 	routes.Handle("GET /metrics", services.Authenticated(measured.Handler()))
 	door.open(grpcServer, routes)
 	defer grpcServer.Stop()
 	if options.Ready != nil {
-		go options.Ready(ctx, door.address, fleet)
+		go options.Ready(ctx, door.address, dashboard.Link(door.address, "", keys.token, time.Now()), fleet)
 	}
 
 	err = shutdown{games: games, fleet: fleet, out: options.Out}.await(ctx, requests, api.Failed, stopped)

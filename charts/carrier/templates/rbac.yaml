@@ -29,6 +29,10 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [get, list, watch, create, patch, delete]
+  # For the dashboard of an administrator with a client certificate, who borrows this account.
+  - apiGroups: [""]
+    resources: [pods/log]
+    verbs: [get]
   - apiGroups: [""]
     resources: [pods/resize]
     verbs: [patch]

@@ -1,0 +1,149 @@
+package cli
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/subtle"
+	"fmt"
+	"net"
+	"net/http"
+	"net/http/httputil"
+	"sync"
+	"time"
+
+	"github.com/pkg/browser"
+	"github.com/spf13/cobra"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/encoding/protojson"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+
+	"github.com/carrier-gs/carrier/internal/dashboard"
+	"github.com/carrier-gs/carrier/internal/jsonapi"
+)
+
+func dashboardCommand(t *target) *cobra.Command {
+	var listen string
+	var open bool
+	cmd := &cobra.Command{
+		Use:   "dashboard",
+		Short: "Open the dashboard",
+		Long: `Print a link that signs in to the dashboard, and open it in a browser. The link works for 15 minutes.
+
+For a cluster, the command goes on running: it serves the dashboard on this machine, with the kubeconfig's rights.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := t.connect(); err != nil {
+				return err
+			}
+			offer := func(address, token string) {
+				link := dashboard.Link(address, t.namespaceFlag, token, time.Now())
+				fmt.Fprintln(cmd.OutOrStdout(), link)
+				if _, onTerminal := cmd.OutOrStdout().(*terminal); open && onTerminal {
+					_ = browser.OpenURL(link) // Without a browser there is still the link.
+				}
+			}
+			way := &tunnel{target: t, system: cmd.Flag(systemFlag).Value.String()}
+			d, _, err := way.open(cmd.Context())
+			if err != nil {
+				return err
+			}
+			if t.dir != "" {
+				offer(d.address, d.token)
+				return nil
+			}
+			listener, err := new(net.ListenConfig).Listen(cmd.Context(), "tcp", listen)
+			if err != nil {
+				return fmt.Errorf("--listen: %w", err)
+			}
+			// The browser never holds the cluster's token, only this one, which ends with the command.
+			token := rand.Text()
+			fmt.Fprintln(cmd.ErrOrStderr(), "Serving the cluster's dashboard until Ctrl-C.")
+			go offer(listener.Addr().String(), token)
+			server := &http.Server{Handler: jsonapi.Guard(dashboard.Handler(way.proxy(token), token)), ReadHeaderTimeout: time.Minute}
+			return server.Serve(listener)
+		},
+	}
+	addSystemFlag(cmd)
+	cmd.Flags().StringVar(&listen, "listen", "127.0.0.1:0", "where to serve a cluster's dashboard; port 0 is any free one")
+	cmd.Flags().BoolVar(&open, "open", true, "open a browser, when run in a terminal")
+	return cmd
+}
+
+// tunnel keeps a way to a cluster's Carrier, for longer than a replica or a token may last.
+type tunnel struct {
+	target *target
+	system string
+
+	mu        sync.Mutex
+	door      *door
+	transport *http.Transport
+	renewed   time.Time
+	close     func()
+}
+
+// open returns the present way, or makes one. It outlives ctx.
+func (t *tunnel) open(ctx context.Context) (door, *http.Transport, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	switch {
+	case t.door == nil:
+		ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+		d, err := t.target.reach(ctx, t.system)
+		if err != nil {
+			cancel()
+			return door{}, nil, err
+		}
+		t.door, t.transport, t.renewed, t.close = d, &http.Transport{TLSClientConfig: d.tls}, time.Now(), cancel
+	case time.Since(t.renewed) > time.Minute:
+		api, err := corev1client.NewForConfig(t.target.config)
+		if err != nil {
+			return door{}, nil, err
+		}
+		if t.door.token, err = t.target.token(ctx, api.ServiceAccounts(t.system)); err != nil {
+			return door{}, nil, err
+		}
+		t.renewed = time.Now()
+	}
+	return *t.door, t.transport, nil
+}
+
+// RoundTrip sends a request with the kubeconfig's token. After a failure, the next one takes a new way.
+func (t *tunnel) RoundTrip(request *http.Request) (*http.Response, error) {
+	d, transport, err := t.open(request.Context())
+	if err != nil {
+		return nil, err
+	}
+	request = request.Clone(request.Context())
+	request.URL.Scheme, request.URL.Host = "https", d.address
+	request.Header.Set("Authorization", "Bearer "+d.token)
+	response, err := transport.RoundTrip(request)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if err != nil && request.Context().Err() == nil && transport == t.transport {
+		t.close()
+		t.door = nil
+	}
+	return response, err
+}
+
+// proxy passes on the calls of whoever bears the token.
+func (t *tunnel) proxy(token string) http.Handler {
+	refuse := func(w http.ResponseWriter, httpStatus int, code codes.Code, message string) {
+		http.Error(w, protojson.Format(status.New(code, message).Proto()), httpStatus)
+	}
+	proxy := &httputil.ReverseProxy{
+		Transport: t,
+		Rewrite:   func(*httputil.ProxyRequest) {},
+		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
+			refuse(w, http.StatusBadGateway, codes.Unavailable, "The cluster's Carrier cannot be reached: "+err.Error())
+		},
+	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+token)) == 1 {
+			proxy.ServeHTTP(w, r)
+		} else {
+			refuse(w, http.StatusUnauthorized, codes.Unauthenticated, "open the link that `carrier dashboard` printed")
+		}
+	})
+}

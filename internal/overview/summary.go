@@ -1,0 +1,99 @@
+// Package overview shows a fleet at a glance: a summary of each Squad and server, and a feed of their changes.
+package overview
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/carrier-gs/carrier/internal/actions"
+	"github.com/carrier-gs/carrier/internal/controller/loop"
+	"github.com/carrier-gs/carrier/internal/lifecycle"
+	"github.com/carrier-gs/carrier/internal/pb/carrierpb"
+	"github.com/carrier-gs/carrier/internal/rollout"
+	"github.com/carrier-gs/carrier/internal/runtime"
+	"github.com/carrier-gs/carrier/internal/store"
+	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
+	"github.com/carrier-gs/carrier/pkg/util"
+)
+
+// Squads sums up a namespace's Squads, or with "" all of them, in order of name.
+func Squads(fleet *store.Fleet, namespace string) []*carrierpb.Squad {
+	var summaries []*carrierpb.Squad
+	for _, squad := range fleet.Squads.All() {
+		if namespace == "" || squad.Namespace == namespace {
+			summaries = append(summaries, squadSummary(squad, fleet.Sets.List(store.OwnedBy(squad.UID))))
+		}
+	}
+	slices.SortFunc(summaries, func(a, b *carrierpb.Squad) int {
+		return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
+	})
+	return summaries
+}
+
+func squadSummary(squad *v1alpha1.Squad, sets []*v1alpha1.GameServerSet) *carrierpb.Squad {
+	standing, counts := actions.Progress(squad), squad.Status
+	summary := &carrierpb.Squad{
+		Namespace: squad.Namespace, Name: squad.Name, Desired: squad.Spec.Replicas,
+		Replicas: counts.Replicas, Idle: counts.IdleReplicas, Allocated: counts.AllocatedReplicas, Draining: counts.DrainingReplicas, Updated: counts.UpdatedReplicas,
+		Strategy: string(squad.Spec.Strategy.Type), Rollout: stage(squad, standing), Message: standing.Message, Revision: int32(rollout.Revision(squad)),
+	}
+	if threshold := rollout.Threshold(squad.Spec.Strategy); threshold != nil {
+		summary.Threshold = threshold.String()
+	}
+	if failure := loop.FindCondition(counts.Conditions, v1alpha1.ReplicaFailure); failure != nil {
+		summary.Problem = failure.Message
+	}
+	for _, set := range sets {
+		summary.Revisions = append(summary.Revisions, &carrierpb.Revision{
+			Number: int32(rollout.Revision(set)), Set: set.Name, ChangeCause: set.Annotations[rollout.ChangeCauseAnnotation],
+			Image: runtime.GameContainer(&set.Spec.Template.Spec.Template.Spec).Image,
+		})
+	}
+	slices.SortFunc(summary.Revisions, func(a, b *carrierpb.Revision) int {
+		return cmp.Or(cmp.Compare(a.GetNumber(), b.GetNumber()), cmp.Compare(a.GetSet(), b.GetSet()))
+	})
+	return summary
+}
+
+func stage(squad *v1alpha1.Squad, standing actions.Standing) string {
+	switch {
+	case squad.Spec.Paused:
+		return "paused"
+	case standing.Failed:
+		return "failed"
+	case standing.Done:
+		return "complete"
+	case standing.AtThreshold:
+		return "holding"
+	default:
+		return "progressing"
+	}
+}
+
+// glance is a carrierpb.Server that can be compared, and that keeps no GameServer alive.
+type glance struct {
+	namespace, name, squad, set, node, state string
+	usedSlots, capacity                      int32
+	failing                                  bool
+}
+
+func glanceAt(gs *v1alpha1.GameServer) glance {
+	capacity := lifecycle.Capacity(&gs.Spec)
+	return glance{
+		namespace: gs.Namespace, name: gs.Name, squad: gs.Labels[util.SquadNameLabelKey], set: gs.Labels[util.GameServerSetLabelKey],
+		node: gs.Status.NodeName, state: string(lifecycle.WordFor(gs)), failing: failing(gs),
+		usedSlots: int32(capacity - lifecycle.FreeSlots(gs)), capacity: int32(capacity),
+	}
+}
+
+func (g glance) message() *carrierpb.Server {
+	return &carrierpb.Server{
+		Namespace: g.namespace, Name: g.name, Squad: g.squad, Set: g.set, Node: g.node, State: g.state, Failing: g.failing,
+		UsedSlots: g.usedSlots, Capacity: g.capacity,
+	}
+}
+
+func failing(gs *v1alpha1.GameServer) bool {
+	reason := lifecycle.Reason(gs)
+	return reason != "" && reason != lifecycle.ReasonStopping && reason != lifecycle.ReasonExited
+}

@@ -130,7 +130,7 @@ func TestFieldsThatStandaloneIgnoresGetOneWarning(t *testing.T) {
 
 func TestExamplesAreValid(t *testing.T) {
 	c := shared(t)
-	for _, name := range []string{"squad.yaml", "webhooks.yaml", "rollouts"} {
+	for _, name := range []string{"squad.yaml", "autoscaling.yaml", "webhooks.yaml", "rollouts"} {
 		result := c.Run("apply", "--dry-run", "-f", filepath.Join(harness.Root(), "examples", name))
 		ended(t, result, 0, "created")
 		must(t, is("warnings", result.Stderr, ""))

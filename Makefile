@@ -6,7 +6,7 @@ GENERATED := charts/carrier/definitions docs/protocol.md internal/crds internal/
 export CGO_ENABLED := 0
 export PATH := $(TOOLS):$(PATH)
 
-.PHONY: build demo test lint generate
+.PHONY: build demo test test-nodejs lint generate
 
 build:
 	go build -ldflags '-s -w -X github.com/carrier-gs/carrier/internal/build.Version=$(VERSION)' -o bin/ ./cmd/...
@@ -17,6 +17,11 @@ demo: build
 # One package at a time, because the end-to-end tests start many processes and watch the clock.
 test:
 	go test -p 1 -timeout 20m ./...
+
+# A game on the npm package of the makers of Agones. It needs Node.js 20, so it is not part of test.
+test-nodejs:
+	cd test/agones/nodegame && npm ci --ignore-scripts --no-audit --no-fund && npm run lint
+	go test -tags nodejs -count=1 -run NodeSDK ./test/agones
 
 lint: $(TOOLS)/golangci-lint.stamp $(TOOLS)/buf.stamp
 	@before=$$(find $(GENERATED) -type f | sort | xargs cksum); \

@@ -41,7 +41,7 @@ func rootCommand(t *target) *cobra.Command {
 			fmt.Fprintln(cmd.OutOrStdout(), "carrier version", build.Version)
 		}},
 	)
-	root.AddCommand(describeCommand(t))
+	root.AddCommand(describeCommand(t), convertCommand())
 	addCompletions(root, t)
 	return root
 }

@@ -1,0 +1,74 @@
+package sdk
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"testing"
+	"time"
+
+	"google.golang.org/grpc/credentials"
+	"google.golang.org/grpc/credentials/insecure"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/carrier-gs/carrier/internal/agent"
+	"github.com/carrier-gs/carrier/internal/core"
+	"github.com/carrier-gs/carrier/internal/gateway"
+	"github.com/carrier-gs/carrier/internal/lifecycle"
+	"github.com/carrier-gs/carrier/internal/pb/agentpb"
+	"github.com/carrier-gs/carrier/test/harness"
+	"github.com/carrier-gs/carrier/test/harness/wait"
+)
+
+// sidecar gives the game a second agent, with a gateway of its own. As in a Pod, it outlives the game's process.
+func sidecar(t *testing.T, g game) (agones port) {
+	listen := func() net.Listener {
+		listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+		must(t, err)
+		return listener
+	}
+	mgr, fleet, err := core.NewManager(t.Context(), g.carrier.Config, manager.Options{})
+	must(t, err)
+	id := gateway.Identity{Key: client.ObjectKeyFromObject(g.stored()), UID: g.stored().UID}
+	server, door := core.NewGRPCServer(), listen()
+	agentpb.RegisterGatewayServiceServer(server, gateway.New(fleet, func(context.Context, string) (gateway.Identity, error) { return id, nil }))
+	t.Cleanup(server.Stop)
+	options := agent.Options{
+		GRPC: listen(), HTTP: listen(), AgonesGRPC: listen(), AgonesHTTP: listen(),
+		Gateway: func() (string, credentials.TransportCredentials, string, error) {
+			return door.Addr().String(), insecure.NewCredentials(), "", nil
+		},
+	}
+	// If one of these fails, no call of the test is answered.
+	go mgr.Start(t.Context())          //nolint:errcheck // See above.
+	go server.Serve(door)              //nolint:errcheck // See above.
+	go agent.Run(t.Context(), options) //nolint:errcheck // See above.
+	return port{t: t, number: fmt.Sprint(options.AgonesHTTP.Addr().(*net.TCPAddr).Port)}
+}
+
+func TestAgentRepeatsWhatTheNewProcessSaidBeforeCarrierSawItsRestart(t *testing.T) {
+	t.Parallel()
+	g := start(t, harness.Shared(t), builtForAgones)
+	agones := sidecar(t, g)
+	agones.ok("POST /ready", "")
+
+	// The controller's write for a restart that happened before that call.
+	gs := g.stored()
+	gs.Status.Conditions, gs.Status.ReadyTime, gs.Status.Restarts = nil, nil, 1
+	must(t, g.carrier.Client.Status().Update(t.Context(), gs))
+	g.await("ready again", lifecycle.Ready)
+
+	// Start times are whole seconds. This restart comes after the call, so the call was not the new process's.
+	gs = g.stored()
+	gs.Status.Conditions, gs.Status.ReadyTime, gs.Status.Restarts = nil, nil, 2
+	gs.Status.StartTime = new(lifecycle.Stamp(time.Now().Add(time.Second)))
+	must(t, g.carrier.Client.Status().Update(t.Context(), gs))
+	wait.Holds(t, "it is not ready", time.Second, func() error {
+		if lifecycle.Ready(g.stored()) {
+			return errors.New("it is")
+		}
+		return nil
+	})
+}

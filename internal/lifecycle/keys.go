@@ -61,5 +61,12 @@ const (
 	ReasonHeartbeatMissed = "HeartbeatMissed"
 )
 
+// ResizedCondition is False, with ReasonResizePending, while a server that was updated in place
+// lacks its new resources, and otherwise absent. It does not take the server out of service.
+const (
+	ResizedCondition    = carrier.GroupName + "/resized"
+	ReasonResizePending = "ResizePending"
+)
+
 // ReasonSetByGame marks the conditions that a restart of the game clears.
 const ReasonSetByGame = "SetByGame"

@@ -87,6 +87,8 @@ type Drift struct {
 	Restarts, RestartsGame bool
 	// Restarting: the change has been made, and some container has yet to come back.
 	Restarting bool
+	// Unfit says why the game has not been given its new resources, or is "". It runs on with the old.
+	Unfit string
 }
 
 // Meter measures the games of a Squad, by server name: cpu in millicores, memory in bytes, or any

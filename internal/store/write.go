@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -131,7 +132,7 @@ func (s *Store[T]) DeleteAnyVersion(ctx context.Context, object T) error {
 
 func (s *Store[T]) delete(ctx context.Context, object T, preconditions metav1.Preconditions) error {
 	options := &metav1.DeleteOptions{Preconditions: &preconditions, PropagationPolicy: new(metav1.DeletePropagationBackground)}
-	reply, err := s.request(http.MethodDelete, object.GetNamespace()).Name(object.GetName()).Body(options).Do(ctx).Get()
+	reply, err := send(ctx, s.request(http.MethodDelete, object.GetNamespace()).Name(object.GetName()).Body(options)).Get()
 	if err != nil {
 		return s.failed(ctx, "deleting", object, err)
 	}
@@ -162,9 +163,25 @@ func (s *Store[T]) request(verb, namespace string) *rest.Request {
 	return s.rest.Verb(verb).NamespaceIfScoped(namespace, namespace != "").Resource(s.resource).Timeout(requestTimeout)
 }
 
+// send repeats a request only when the API server turned it away as too busy. The client library also
+// repeats one after a server error, which may have been stored, and then Refused could not be trusted.
+func send(ctx context.Context, request *rest.Request) (result rest.Result) {
+	busy := wait.Backoff{Duration: 250 * time.Millisecond, Factor: 2, Jitter: 1, Steps: 5}
+	for request.MaxRetries(0); ; {
+		if result = request.Do(ctx); !apierrors.IsTooManyRequests(result.Error()) || busy.Steps == 0 {
+			return result
+		}
+		select {
+		case <-ctx.Done():
+			return result
+		case <-time.After(busy.Step()):
+		}
+	}
+}
+
 func (s *Store[T]) do(ctx context.Context, request *rest.Request) (T, error) {
 	object := s.newObject()
-	if err := request.Do(ctx).Into(object); err != nil {
+	if err := send(ctx, request).Into(object); err != nil {
 		var none T
 		return none, err
 	}

@@ -46,6 +46,7 @@ func observe(gs *v1alpha1.GameServer, f facts) {
 		lifecycle.ExpireReservation(gs, f.now)
 		observeRestart(gs, f)
 		observeHealth(gs, f)
+		observeResize(gs, f)
 		releaseLapsedClaims(gs, f)
 		if gs.Status.State != v1alpha1.GameServerStarting {
 			observeLocation(gs, f)
@@ -106,6 +107,16 @@ func observeHealth(gs *v1alpha1.GameServer, f facts) {
 	case lifecycle.Reason(gs) != lifecycle.ReasonCrashLoop:
 		lifecycle.SetProblem(gs, lifecycle.ReasonNotReady, "the game is restarting", f.now)
 	}
+}
+
+func observeResize(gs *v1alpha1.GameServer, f facts) {
+	if f.Drift.Unfit == "" {
+		lifecycle.RemoveConditions(gs, func(c v1alpha1.GameServerCondition) bool { return c.Type == lifecycle.ResizedCondition })
+		return
+	}
+	lifecycle.SetCondition(gs, v1alpha1.GameServerCondition{
+		Type: lifecycle.ResizedCondition, Status: v1alpha1.ConditionFalse, Reason: lifecycle.ReasonResizePending, Message: f.Drift.Unfit,
+	}, f.now)
 }
 
 func startupDeadline(gs *v1alpha1.GameServer, f facts) (time.Time, bool) {

@@ -58,16 +58,24 @@ func replicaFailure(servers []*v1alpha1.GameServer, mem *memory) v1alpha1.Condit
 	}
 	var first *v1alpha1.GameServer
 	for _, gs := range servers {
-		reason := lifecycle.Reason(gs)
-		troubled := reason == lifecycle.ReasonRefused || reason == lifecycle.ReasonStuck || reason == lifecycle.ReasonCrashLoop
-		if troubled && (first == nil || gs.Name < first.Name) {
+		if trouble(gs) != nil && (first == nil || gs.Name < first.Name) {
 			first = gs
 		}
 	}
 	if first != nil {
-		failure.Status, failure.Reason, failure.Message = metav1.ConditionTrue, lifecycle.Reason(first), withoutName(lifecycle.Problem(first), first.Name)
+		failure.Status, failure.Reason, failure.Message = metav1.ConditionTrue, trouble(first).Reason, withoutName(trouble(first).Message, first.Name)
 	}
 	return failure
+}
+
+// trouble is the server's condition that needs a person, or nil.
+func trouble(gs *v1alpha1.GameServer) *v1alpha1.GameServerCondition {
+	switch lifecycle.Reason(gs) {
+	case lifecycle.ReasonRefused, lifecycle.ReasonStuck, lifecycle.ReasonCrashLoop:
+		return lifecycle.Condition(gs, lifecycle.RunningCondition)
+	default:
+		return lifecycle.Condition(gs, lifecycle.ResizedCondition)
+	}
 }
 
 func withoutName(message, name string) string {

@@ -36,7 +36,6 @@ func observe(gs *v1alpha1.GameServer, pod *corev1.Pod, node *corev1.Node, nodeLo
 	if pod.Spec.NodeName != "" {
 		seen.Location, seen.Evacuate, seen.QuietSince = locate(pod, node), leaveReason(node), quietSince(node, now)
 	}
-	seen.Evacuate = cmp.Or(seen.Evacuate, update.infeasible)
 
 	deleted := pod.DeletionTimestamp != nil
 	// No kubelet will ever report the end of such a Pod.

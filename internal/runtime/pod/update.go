@@ -3,6 +3,7 @@ package pod
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"maps"
 
 	corev1 "k8s.io/api/core/v1"
@@ -58,8 +59,8 @@ type update struct {
 	runtime.Drift
 	// awaitsGame is true while the game's container has yet to start on its new image.
 	awaitsGame bool
-	// infeasible says why the node can never give the new resources, or is "".
-	infeasible string
+	// resizeRestarts is true if some container restarts when its resources change.
+	resizeRestarts bool
 
 	next record
 	// images and resources are strategic merge patches of the Pod's spec.
@@ -81,13 +82,13 @@ func compare(gs *v1alpha1.GameServer, pod *corev1.Pod) update {
 	u.Outdated = relabelled || len(u.images) > 0 || len(u.resources) > 0
 
 	pending := podCondition(pod, corev1.PodResizePending)
-	if pending != nil && pending.Reason == corev1.PodReasonInfeasible && !u.Outdated {
-		u.infeasible = "its node cannot give it its new resources: " + pending.Message
+	if pending != nil {
+		u.Unfit = fmt.Sprintf("it keeps its old resources, because its node cannot give the new ones (%s): %s", pending.Reason, pending.Message)
 	}
-	// A resize may restart a container too, and the kubelet must have seen every change.
+	// It must not return to service before the kubelet has seen every change, and made those that restart.
 	unseen := pod.Status.ObservedGeneration > 0 && pod.Status.ObservedGeneration < pod.Generation
 	resizing := pending != nil || podCondition(pod, corev1.PodResizeInProgress) != nil
-	u.Restarting = lifecycle.Updating(gs) && (u.Restarting || unseen || resizing)
+	u.Restarting = lifecycle.Updating(gs) && (u.Restarting || unseen || resizing && u.resizeRestarts)
 	return u
 }
 
@@ -101,6 +102,9 @@ func (u *update) compareContainer(list string, spec *corev1.PodSpec, want *corev
 		u.Restarting, u.awaitsGame = true, u.awaitsGame || isGame
 	}
 
+	for _, policy := range want.ResizePolicy {
+		u.resizeRestarts = u.resizeRestarts || policy.RestartPolicy == corev1.RestartContainer
+	}
 	moved := corev1.PodSpec{Containers: []corev1.Container{{
 		Name: want.Name, Image: have.Image, Resources: *have.Resources.DeepCopy(), ResizePolicy: want.ResizePolicy,
 	}}}

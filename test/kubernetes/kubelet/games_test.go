@@ -129,7 +129,20 @@ func TestAnUpdateInPlaceKeepsThePodItsAddressAndItsFiles(t *testing.T) {
 	pod := s.Pod(gs)
 	s.Await(pod, "to be resized", func() bool { return pod.Status.ContainerStatuses[0].Resources.Requests.Cpu().MilliValue() == 50 })
 
-	rolledOut := update("3", func(c *corev1.Container) { c.Image = "carrier-demo:v2" })
+	// More than the node has is reported, and costs no server.
+	update("3", func(c *corev1.Container) { c.Resources.Requests[corev1.ResourceCPU] = resource.MustParse("500") })
+	s.Await(squad, "to report the resize", func() bool {
+		failure := loop.FindCondition(squad.Status.Conditions, v1alpha1.ReplicaFailure)
+		return failure != nil && failure.Reason == lifecycle.ReasonResizePending
+	})
+	if s.Must(s.Get(gs)); !lifecycle.InService(gs) {
+		t.Fatal("a resize that does not fit took the server out of service")
+	}
+	s.Await(squad, "to have its threshold reset", func() bool { return squad.Spec.Strategy.InplaceUpdate.Threshold.String() == "0" })
+
+	rolledOut := update("4", func(c *corev1.Container) {
+		c.Image, c.Resources.Requests[corev1.ResourceCPU] = "carrier-demo:v2", resource.MustParse("20m")
+	})
 	s.Await(gs, "to drain", func() bool { return lifecycle.Draining(gs) })
 	if s.Pod(gs).Status.ContainerStatuses[0].RestartCount != 0 {
 		t.Fatal("the game was restarted under its player")

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	goruntime "runtime"
 	"slices"
 	"time"
 
@@ -34,7 +35,11 @@ func (a *Allocator) write(s *server) {
 	for len(s.changes) > 0 && !a.isStopped() {
 		gs := s.gs
 		var seen runtime.Observation
-		if a.unlocked(func() { seen = a.Runtime.Observe(gs) }); s.gs != gs {
+		a.unlocked(func() {
+			goruntime.Gosched() // Requests that have already arrived join this write. With none it costs nothing.
+			seen = a.Runtime.Observe(gs)
+		})
+		if s.gs != gs {
 			continue
 		}
 		if !fit(gs, seen) {

@@ -83,6 +83,10 @@ func trim(value any, inPod bool) {
 			// A larger number would be stored, and then no Go client could decode the list that holds it.
 			v["minimum"], v["maximum"] = 0, math.MaxInt32
 		}
+		if v["x-kubernetes-int-or-string"] == true && !inPod && v["pattern"] != nil {
+			// Markers cannot bound the number, and inside a list a CEL rule on such a field costs more than a cluster allows.
+			v["minimum"], v["maximum"] = 0, 100_000_000
+		}
 		if v["labels"] != nil && v["annotations"] != nil && v["finalizers"] != nil {
 			// Many Go clients write "creationTimestamp: null" into a template's metadata.
 			v["creationTimestamp"] = node{"type": "string", "format": "date-time", "nullable": true}

@@ -156,12 +156,10 @@ spec:
                           - type: string
                           description: 'The free slots to keep ready meanwhile: a
                             number, or a percentage of all slots.'
+                          maximum: 100000000
+                          minimum: 0
+                          pattern: ^[1-9]?[0-9]%$
                           x-kubernetes-int-or-string: true
-                          x-kubernetes-validations:
-                          - message: must be a number from 0 to 100000000, or a percentage
-                              from 0% to 99%
-                            rule: 'type(self) == int ? self >= 0 && self <= 100000000
-                              : self.matches(''^[1-9]?[0-9]%$'')'
                         timeZone:
                           default: UTC
                           description: The zone of cron's clock, such as Europe/Berlin.

@@ -51,7 +51,8 @@ type Schedule struct {
 	// +kubebuilder:validation:XValidation:rule="self != 'Local' && self.matches('^[A-Za-z][-+_/A-Za-z0-9]*$') && timestamp('2030-01-01T00:00:00Z').getHours(self) >= 0",message="must be the IANA name of a time zone, such as Europe/Berlin"
 	TimeZone string `json:"timeZone,omitempty"`
 	// The free slots to keep ready meanwhile: a number, or a percentage of all slots.
-	// +kubebuilder:validation:XValidation:rule="type(self) == int ? self >= 0 && self <= 100000000 : self.matches('^[1-9]?[0-9]%$')",message="must be a number from 0 to 100000000, or a percentage from 0% to 99%"
+	// +kubebuilder:validation:XIntOrString
+	// +kubebuilder:validation:Pattern=`^[1-9]?[0-9]%$`
 	Standby *intstr.IntOrString `json:"standby,omitempty"`
 	// The fewest servers to keep meanwhile.
 	// +kubebuilder:validation:Minimum=1

@@ -1,6 +1,6 @@
 VERSION ?= dev
 TOOLS := $(CURDIR)/.cache/tools
-GENERATED := charts/carrier/definitions docs/protocol.md internal/crds internal/pb pkg/apis
+GENERATED := charts/carrier/definitions docs/protocol.md docs/reference-commands.md docs/reference-fields.md internal/crds internal/pb pkg/apis
 
 # Static binaries run in an empty image, and one setting everywhere means one build cache.
 export CGO_ENABLED := 0
@@ -40,6 +40,7 @@ generate: $(TOOLS)/controller-gen.stamp $(TOOLS)/buf.stamp $(TOOLS)/protoc-plugi
 	cp internal/crds/*.yaml charts/carrier/definitions/
 	buf generate
 	buf generate --template buf.gen.docs.yaml
+	go run ./hack/reference
 
 # Each tool has a module of its own, which pins it and keeps it out of ours.
 $(TOOLS)/%.stamp: tools/%/go.mod

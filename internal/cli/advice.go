@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"strings"
 	"syscall"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -21,8 +22,7 @@ func (t *target) advise(err error) error {
 	if failure, ok := errors.AsType[*apierrors.StatusError](err); ok && failure.ErrStatus.Details != nil {
 		group, resource, name = failure.ErrStatus.Details.Group, failure.ErrStatus.Details.Kind, failure.ErrStatus.Details.Name
 	}
-	unknown, _ := errors.AsType[*meta.NoKindMatchError](err)
-	undefined := unknown != nil && unknown.GroupKind.Group == carrier.GroupName || errors.Is(err, errNotInstalled)
+	undefined := meta.IsNoMatchError(err) && strings.Contains(err.Error(), carrier.GroupName) || errors.Is(err, errNotInstalled)
 	_, unreachable := errors.AsType[*url.Error](err)
 	switch {
 	case errors.Is(err, syscall.ECONNREFUSED) && t.dir != "":
@@ -44,9 +44,11 @@ func (t *target) advise(err error) error {
 
 var errNotInstalled = errors.New("the API server does not know Carrier's kinds")
 
-// orNotInstalled tells a missing kind from a missing object: only the second is answered with a Status.
+// orNotInstalled tells a missing kind from a missing object: only for the second does the API server name it.
 func orNotInstalled(err error) error {
-	if apierrors.IsNotFound(err) && apierrors.IsUnexpectedServerError(err) {
+	failure, _ := errors.AsType[*apierrors.StatusError](err)
+	named := failure != nil && failure.ErrStatus.Details != nil && failure.ErrStatus.Details.Name != "" && !apierrors.IsUnexpectedServerError(err)
+	if apierrors.IsNotFound(err) && !named {
 		return errNotInstalled
 	}
 	return err

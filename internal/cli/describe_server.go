@@ -66,7 +66,7 @@ func (s *sheet) server(gs *v1alpha1.GameServer) {
 	for _, c := range gs.Status.Conditions {
 		s.line("Conditions", plain, "%s", joined(": ", c.Type+" is "+string(c.Status), c.Reason, c.Message))
 	}
-	if !lifecycle.Ready(gs) && gs.Status.StartTime != nil {
+	if !lifecycle.Ready(gs) && lifecycle.Reason(gs) != lifecycle.ReasonRefused {
 		s.line("Next", plain, "`carrier logs -n %s %s` prints what the game wrote", gs.Namespace, gs.Name)
 	}
 }

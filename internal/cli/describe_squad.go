@@ -28,8 +28,7 @@ func (t *target) describeSquad(ctx context.Context, s *sheet, squad *v1alpha1.Sq
 	}
 	s.census(rollout.Desired(squad), servers)
 	if spec, status := squad.Spec.Autoscaling, squad.Status.Autoscaling; spec != nil && status != nil {
-		s.line("Autoscaling", plain, "the rule %s sets the target, from %d to %d servers; standby is %s",
-			cell(string(status.Rule)), spec.MinReplicas, spec.MaxReplicas, counted(int(status.StandbySlots), "slot"))
+		s.autoscaling(spec, status)
 	}
 	s.line("Strategy", plain, "%s", strategyOf(squad))
 	standing := actions.Progress(squad)
@@ -82,8 +81,31 @@ func (s *sheet) census(desired int32, servers []*v1alpha1.GameServer) {
 			parts = append(parts, fmt.Sprint(counts[word], " ", word))
 		}
 	}
-	s.line("Servers", plain, "%s", joined(": ", fmt.Sprintf("%d of %d desired", len(servers), desired), strings.Join(parts, ", ")))
+	s.line("Servers", plain, "%s", joined(": ", fmt.Sprintf("%d desired, %d present", desired, len(servers)), strings.Join(parts, ", ")))
 	s.line("Free slots", plain, "%d", free)
+}
+
+var ruleMeanings = map[v1alpha1.AutoscalingRule]string{
+	v1alpha1.RuleStandby:         "it keeps its standby free",
+	v1alpha1.RuleWaitingRequests: "requests are waiting for a slot",
+	v1alpha1.RuleSchedule:        "a schedule asks for more",
+	v1alpha1.RulePredictive:      "the allocation rate asks for more",
+	v1alpha1.RuleWebhook:         "the webhook asks for more",
+	v1alpha1.RuleMinReplicas:     "it needs fewer than its minimum",
+	v1alpha1.RuleMaxReplicas:     "it needs more than maxReplicas allows",
+	v1alpha1.RuleScaleDownDelay:  "it needs fewer, and waits for scaleDownDelaySeconds",
+}
+
+func (s *sheet) autoscaling(spec *v1alpha1.Autoscaling, status *v1alpha1.AutoscalingStatus) {
+	c := plain
+	if status.Rule == v1alpha1.RuleMaxReplicas {
+		c = yellow
+	}
+	s.line("Autoscaling", c, "the rule %s sets the target: %s", status.Rule, ruleMeanings[status.Rule])
+	s.line("Autoscaling", plain, "from %d to %d servers; standby is %s", spec.MinReplicas, spec.MaxReplicas, counted(int(status.StandbySlots), "slot"))
+	if status.WaitingSlots > 0 {
+		s.line("Autoscaling", yellow, "requests wait for %s", counted(int(status.WaitingSlots), "slot"))
+	}
 }
 
 // waits lists the servers that are not ready, or that drain and may not be stopped yet.

@@ -5,15 +5,18 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/wait"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/carrier-gs/carrier/internal/gamelog"
 	"github.com/carrier-gs/carrier/internal/lifecycle"
@@ -66,60 +69,88 @@ as its Pod exists, so follow the Squad with -f to catch a game that crashes and 
 	return cmd
 }
 
-// mayHaveLog means that the game has been started, whatever came of it.
-func mayHaveLog(gs *v1alpha1.GameServer) bool {
-	return gs.Status.StartTime != nil || gs.Status.Restarts > 0 || lifecycle.HasBeenReady(gs) || lifecycle.Stopped(gs)
-}
-
 func (l logReader) copyOne(ctx context.Context, server types.NamespacedName, out, errOut io.Writer) error {
 	var gs v1alpha1.GameServer
-	told := false
-	// A log can outlive its server, so one that has gone is no error yet.
-	err := wait.PollUntilContextCancel(ctx, pollInterval, true, func(ctx context.Context) (bool, error) {
-		if !l.follow {
-			return true, nil
-		}
-		if err := l.client.Get(ctx, server, &gs); err != nil || mayHaveLog(&gs) {
-			return true, client.IgnoreNotFound(err)
-		}
-		if !told {
-			fmt.Fprintf(errOut, "Waiting for %s to start: %s\n", server.Name, cell(lifecycle.WhyNotReady(&gs)))
-			told = true
-		}
-		return false, nil
-	})
-	if err != nil {
-		return err
-	}
-	return l.copy(ctx, server, out, func() bool {
+	running := func() bool {
 		err := l.client.Get(ctx, server, &gs)
 		return !apierrors.IsNotFound(err) && !lifecycle.Stopped(&gs)
-	})
+	}
+	if l.follow && running() && lifecycle.Problem(&gs) != "" {
+		fmt.Fprintf(errOut, "%s is not ready: %s\n", server.Name, cell(lifecycle.Problem(&gs)))
+	}
+	return l.copy(ctx, server, out, running)
 }
 
-// copy asks running only in standalone. On Kubernetes the stream ends with the game.
+// errNoLog is for a game that has not started, or of which nothing is left.
+var errNoLog = errors.New("there is no log")
+
+// copy, when following, first waits for the game to start, for as long as running holds.
 func (l logReader) copy(ctx context.Context, server types.NamespacedName, out io.Writer, running func() bool) error {
-	if l.dir != "" {
-		if !l.follow {
-			running = nil
-		}
-		return gamelog.Copy(ctx, out, l.dir, server, l.tail, running)
+	if l.dir == "" {
+		return l.copyFromPod(ctx, server, out, running)
 	}
-	pods, err := corev1client.NewForConfig(l.config)
+	missing := func() bool {
+		_, err := os.Stat(filepath.Dir(l.dir.GameLog(server)))
+		return errors.Is(err, fs.ErrNotExist)
+	}
+	if !l.follow {
+		running = nil
+	} else if err := wait.PollUntilContextCancel(ctx, pollInterval, true, func(context.Context) (bool, error) { return !missing() || !running(), nil }); err != nil {
+		return err
+	}
+	if missing() {
+		return fmt.Errorf("%w of a GameServer %s: it has not started, or `carrier get gs` knows it by another name", errNoLog, server)
+	}
+	return gamelog.Copy(ctx, out, l.dir, server, l.tail, running)
+}
+
+func (l logReader) copyFromPod(ctx context.Context, server types.NamespacedName, out io.Writer, running func() bool) error {
+	api, err := corev1client.NewForConfig(l.config)
 	if err != nil {
 		return err
+	}
+	pods := api.Pods(server.Namespace)
+	for started := !l.follow; !started && running(); {
+		if started, err = awaitStart(ctx, pods, server.Name); err != nil {
+			return err
+		}
 	}
 	options := &corev1.PodLogOptions{Container: util.GameServerContainerName, Follow: l.follow, Previous: l.previous}
 	if l.tail >= 0 {
 		options.TailLines = &l.tail
 	}
-	stream, err := pods.Pods(server.Namespace).GetLogs(server.Name, options).Stream(ctx)
-	if apierrors.IsNotFound(err) {
-		return fmt.Errorf("%s has no Pod, and a log goes with its Pod: `carrier logs -f squad/NAME` catches the next game that crashes", server)
-	} else if err != nil {
+	stream, err := pods.GetLogs(server.Name, options).Stream(ctx)
+	switch {
+	case apierrors.IsNotFound(err):
+		return fmt.Errorf("%w of %s, which has no Pod: `carrier logs -f squad/NAME` catches the next game that crashes", errNoLog, server)
+	case apierrors.IsBadRequest(err):
+		return fmt.Errorf("%w of %s: %w", errNoLog, server, err)
+	case err != nil:
 		return err
 	}
 	defer stream.Close()
 	_, err = io.Copy(out, stream)
 	return err
+}
+
+// awaitStart reports whether the game's container starts in the next few seconds. It watches, because
+// the Pod of a game that crashes at once is there only for a moment.
+func awaitStart(ctx context.Context, pods corev1client.PodInterface, name string) (bool, error) {
+	events, err := pods.Watch(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + name, TimeoutSeconds: new(int64(5))})
+	if err != nil {
+		return false, err
+	}
+	defer events.Stop()
+	for event := range events.ResultChan() {
+		pod, ok := event.Object.(*corev1.Pod)
+		if !ok {
+			return false, apierrors.FromObject(event.Object)
+		}
+		for _, c := range pod.Status.ContainerStatuses {
+			if c.Name == util.GameServerContainerName && (c.State.Waiting == nil || c.LastTerminationState.Terminated != nil) {
+				return true, nil
+			}
+		}
+	}
+	return false, ctx.Err()
 }

@@ -49,9 +49,7 @@ func (g *logGroup) copyAll(ctx context.Context) error {
 	}
 	var names []string
 	for _, gs := range servers {
-		if mayHaveLog(gs) {
-			names = append(names, gs.Name)
-		}
+		names = append(names, gs.Name)
 	}
 	// In a crash loop, the game that says why has already been replaced.
 	if g.dir != "" && !slices.ContainsFunc(servers, lifecycle.Ready) {
@@ -61,11 +59,14 @@ func (g *logGroup) copyAll(ctx context.Context) error {
 		}
 		names = append(ended, names...)
 	}
-	if len(names) == 0 {
-		return fmt.Errorf("no game of %s has a log yet: `carrier describe %s %[1]s` says why, and -f waits for one", g.owner.name, g.owner.kind.plural())
-	}
+	printed := false
 	for _, name := range names {
-		err = errors.Join(err, g.copyMarked(ctx, name, nil))
+		if failure := g.copyMarked(ctx, name, nil); !errors.Is(failure, errNoLog) {
+			printed, err = true, errors.Join(err, failure)
+		}
+	}
+	if !printed {
+		return fmt.Errorf("no game of %s has a log yet: `carrier describe %s %[1]s` says why, and -f waits for one", g.owner.name, g.owner.kind.plural())
 	}
 	return err
 }
@@ -120,7 +121,7 @@ func (g *logGroup) followAll(ctx context.Context) error {
 		}
 		err := g.watchServers(ctx, func(gs *v1alpha1.GameServer, gone bool) error {
 			flag := running[gs.UID]
-			if flag == nil && mayHaveLog(gs) {
+			if flag == nil {
 				flag = &atomic.Bool{}
 				flag.Store(true)
 				running[gs.UID] = flag
@@ -128,7 +129,7 @@ func (g *logGroup) followAll(ctx context.Context) error {
 					return fmt.Errorf("the limit is %d games to follow at once: name one server, or leave out -f", maxFollowed)
 				}
 			}
-			if flag != nil && (gone || lifecycle.Stopped(gs)) {
+			if gone || lifecycle.Stopped(gs) {
 				flag.Store(false)
 			}
 			if gone {
@@ -144,7 +145,7 @@ func (g *logGroup) followAll(ctx context.Context) error {
 
 // followOne only reports a failure, since the other games are still worth following.
 func (g *logGroup) followOne(ctx context.Context, name string, running *atomic.Bool) error {
-	if err := g.copyMarked(ctx, name, running.Load); err != nil && ctx.Err() == nil {
+	if err := g.copyMarked(ctx, name, running.Load); err != nil && !errors.Is(err, errNoLog) && ctx.Err() == nil {
 		fmt.Fprintf(g.errOut, "[%s] cannot be followed: %v\n", name, err)
 	}
 	return nil

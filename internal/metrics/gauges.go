@@ -41,6 +41,7 @@ var problems = []struct {
 	{"unavailable", v1alpha1.Available, metav1.ConditionFalse},
 	{"rollout_failed", v1alpha1.Progressing, metav1.ConditionFalse},
 	{"replica_failure", v1alpha1.ReplicaFailure, metav1.ConditionTrue},
+	{"autoscaling_failure", v1alpha1.AutoscalingFailure, metav1.ConditionTrue},
 }
 
 // census counts one Squad's servers.

@@ -18,7 +18,7 @@ func TestAutoscaledSquadIsNeitherScaledByHandNorResizedByApply(t *testing.T) {
 
 	ended(t, c.Run("scale", "arena", "--replicas", "9"), 1, "spec.replicas is not used while spec.autoscaling is set")
 	ended(t, c.Apply(manifest), 0, "unchanged")
-	ended(t, c.Run("describe", "squad", "arena"), 0, "3 of 3 desired", "the rule Standby sets the target")
+	ended(t, c.Run("describe", "squad", "arena"), 0, "3 desired, 3 present", "the rule Standby sets the target")
 	must(t, is("the servers", strings.Join(names(c.Servers("arena")), " "), strings.Join(servers, " ")))
 
 	ended(t, c.Apply(strings.Replace(manifest, oldBuild, newBuild, 1)), 0, "configured")

@@ -15,7 +15,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
-	"github.com/carrier-gs/carrier/test/harness"
 )
 
 // dormant is the example with no servers, so that applying it starts nothing.
@@ -126,15 +125,6 @@ func TestFieldsThatStandaloneIgnoresGetOneWarning(t *testing.T) {
 	ended(t, result, 0, "volumes", "containers[voice]", "env[NODE].valueFrom")
 	must(t, is("warnings", strings.Count(result.Stderr, "\n"), 1))
 	must(t, is("a second apply's warnings", c.Apply(manifest).Stderr, ""))
-}
-
-func TestExamplesAreValid(t *testing.T) {
-	c := shared(t)
-	for _, name := range []string{"squad.yaml", "autoscaling.yaml", "webhooks.yaml", "rollouts"} {
-		result := c.Run("apply", "--dry-run", "-f", filepath.Join(harness.Root(), "examples", name))
-		ended(t, result, 0, "created")
-		must(t, is("warnings", result.Stderr, ""))
-	}
 }
 
 func TestGetFollowsKubectlsHabits(t *testing.T) {

@@ -20,6 +20,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
@@ -92,7 +93,7 @@ func (c *Carrier) Start(args ...string) {
 	c.Config.QPS, c.Config.WarningHandlerWithContext = -1, rest.NoWarnings{}
 	scheme := runtime.NewScheme()
 	c.must(v1alpha1.AddToScheme(scheme))
-	c.Client, err = client.NewWithWatch(c.Config, client.Options{Scheme: scheme})
+	c.Client, err = client.NewWithWatch(c.Config, client.Options{Scheme: scheme, Log: klog.Background()})
 	c.must(err)
 }
 

@@ -1,7 +1,8 @@
-# For `promtool test rules`. One sample a minute.
+# For `promtool test rules`.
 rule_files: [../../../../charts/carrier/monitoring/alerts.yaml]
 tests:
   - name: a hand-over of the lead and a moment without slots raise nothing
+    interval: 1m
     input_series:
       - {series: 'carrier_leader{pod="a"}', values: 1x5 0x30}
       - {series: 'carrier_leader{pod="b"}', values: 0x6 1x29}
@@ -14,6 +15,7 @@ tests:
     promql_expr_test:
       - {expr: 'count_over_time(ALERTS{alertstate="firing"}[30m])', eval_time: 30m, exp_samples: []}
   - name: each lasting fault raises its alert
+    interval: 1m
     input_series:
       - {series: 'carrier_leader{pod="a"}', values: 0x20}
       - {series: 'carrier_allocations_total{namespace="n",squad="s",result="unavailable"}', values: 0+10x20}

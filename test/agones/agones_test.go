@@ -3,7 +3,6 @@ package agones
 
 import (
 	"fmt"
-	"net/http"
 	"strings"
 	"testing"
 
@@ -17,10 +16,14 @@ import (
 
 func TestMain(m *testing.M) { harness.Main(m) }
 
+func matchmaker(t *testing.T, c *harness.Carrier) script.Matchmaker {
+	return script.Matchmaker{harness.Binary(t, "carrier"), "--data-dir", string(c.Dir)}
+}
+
 func play(t *testing.T, command ...string) {
 	c := harness.Shared(t)
 	gs := script.Server(c.Namespace, "game", corev1.Container{Command: command})
-	script.Play(t, c.Client, gs, script.Matchmaker{Client: http.DefaultClient, URL: "http://" + c.Address, Token: c.Token})
+	script.Play(t, c.Client, gs, matchmaker(t, c))
 }
 
 func TestGameOnTheHTTPRoutesGoesThroughItsLife(t *testing.T) {
@@ -67,8 +70,7 @@ func TestConvertedFleetRunsAndKeepsItsBuffer(t *testing.T) {
 		t.Fatal(applied)
 	}
 	c.AwaitReady("arena", 2)
-	matchmaker := script.Matchmaker{Client: http.DefaultClient, URL: "http://" + c.Address, Token: c.Token}
-	wait.For(t, "an allocation", func() error { return matchmaker.Allocate(t, c.Namespace, "arena") })
+	wait.For(t, "an allocation", func() error { return matchmaker(t, c).Allocate(t, c.Namespace, "arena") })
 	if idle := lifecycle.Count(c.AwaitReady("arena", 3), lifecycle.Idle); idle != 2 {
 		t.Errorf("%d servers are idle, not 2", idle)
 	}

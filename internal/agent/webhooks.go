@@ -25,6 +25,10 @@ func (a *agent) runWebhooks(ctx context.Context) {
 	stop := func() {}
 	for snapshot := range a.Follow(ctx) {
 		terms := &agentpb.Snapshot{Webhooks: snapshot.GetWebhooks(), Restarts: snapshot.GetRestarts(), Updating: snapshot.GetUpdating()}
+		if len(terms.GetWebhooks()) == 0 {
+			// A configuration is often deleted together with its Squad, whose servers need it to finish draining.
+			terms.Webhooks = running.GetWebhooks()
+		}
 		if proto.Equal(terms, running) {
 			continue
 		}

@@ -105,6 +105,16 @@ func TestWebhooksGateAGameWithNoSDKThroughAnInPlaceUpdate(t *testing.T) {
 	must(t, is("the calls", slices.Compact(h.seen()), []string{"/ready Created 0", "/drain Created 1", "/finished Created 1", "/ready InplaceUpdated 0"}))
 }
 
+func TestServerStillDrainsWhenItsWebhooksAreDeletedFirst(t *testing.T) {
+	c := shared(t)
+	h, squad := startHooks(t, c)
+	h.answer(t, "/ready", allow(true), 1)
+	c.AwaitReady("no-sdk", 1)
+	c.MustRun("delete", "wc/ask-the-game", "squad/no-sdk", "--wait=false")
+	h.answer(t, "/finished", allow(true), 1)
+	awaitGone(t, c, squad)
+}
+
 func TestWebhookThatFailsLeavesItsConditionAsItWas(t *testing.T) {
 	c := shared(t)
 	h, _ := startHooks(t, c, "requestPolicy: Once", "timeoutSeconds: 1")

@@ -34,7 +34,8 @@ func TestKubectlManagesASquadInStandalone(t *testing.T) {
 	}
 
 	kubectl(0, "", "apply -f EXAMPLE", "squad.carrier.ocgi.dev/arena created")
-	kubectl(0, "", "apply -f EXAMPLE", "unchanged")
+	kubectl(0, "", "apply -f EXAMPLE")
+	kubectl(0, "", "get sqd arena -o jsonpath=generation={.metadata.generation};", "generation=1;")
 	kubectl(0, "", "wait --for=condition=Available sqd/arena --timeout=80s", "condition met")
 	gs := c.AwaitReady("arena", 3)[0]
 	kubectl(0, "", "get squads", "UP-TO-DATE", "arena")

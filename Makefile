@@ -6,13 +6,13 @@ GENERATED := charts/carrier/definitions docs/protocol.md docs/reference-commands
 export CGO_ENABLED := 0
 export PATH := $(TOOLS):$(PATH)
 
-.PHONY: build demo test test-nodejs lint generate
+.PHONY: build demo test test-nodejs test-browser screenshot lint generate
 
 build:
 	go build -ldflags '-s -w -X github.com/carrier-gs/carrier/internal/build.Version=$(VERSION)' -o bin/ ./cmd/...
 
 demo: build
-	bin/carrier up -f examples/squad.yaml
+	@hack/demo.sh
 
 # One package at a time, because the end-to-end tests start many processes and watch the clock.
 test:
@@ -23,7 +23,17 @@ test-nodejs:
 	cd test/agones/nodegame && npm ci --ignore-scripts --no-audit --no-fund && npm run lint
 	go test -tags nodejs -count=1 -run NodeSDK ./test/agones
 
-lint: $(TOOLS)/golangci-lint.stamp $(TOOLS)/buf.stamp
+# The dashboard in a real browser. It needs Node.js 20 and Chromium, so it is not part of test.
+test-browser: build node_modules/.package-lock.json
+	node --test --test-reporter=spec test/browser/dashboard.test.js
+
+screenshot: build node_modules/.package-lock.json
+	node test/browser/screenshot.js docs/dashboard.png
+
+node_modules/.package-lock.json: package-lock.json
+	npm ci --ignore-scripts --no-audit --no-fund
+
+lint: $(TOOLS)/golangci-lint.stamp $(TOOLS)/buf.stamp node_modules/.package-lock.json
 	@before=$$(find $(GENERATED) -type f | sort | xargs cksum); \
 	$(MAKE) --no-print-directory generate || exit; \
 	[ "$$before" = "$$(find $(GENERATED) -type f | sort | xargs cksum)" ] || \
@@ -33,6 +43,7 @@ lint: $(TOOLS)/golangci-lint.stamp $(TOOLS)/buf.stamp
 	buf format --diff --exit-code
 	shellcheck .ci/run $(wildcard hack/*.sh)
 	golangci-lint run
+	npm run --silent lint
 
 generate: $(TOOLS)/controller-gen.stamp $(TOOLS)/buf.stamp $(TOOLS)/protoc-plugins.stamp $(TOOLS)/protoc-gen-doc.stamp
 	controller-gen object crd:generateEmbeddedObjectMeta=true paths=./pkg/apis/... output:crd:dir=internal/crds

@@ -35,8 +35,8 @@ http:
     - {selector: carrier.v1.Squads.Promote, post: "/v1/namespaces/{namespace}/squads/{name}/promote", body: "*"}
     - {selector: carrier.v1.Squads.Undo, post: "/v1/namespaces/{namespace}/squads/{name}/undo", body: "*"}
     - {selector: carrier.v1.Squads.Restart, post: "/v1/namespaces/{namespace}/squads/{name}/restart", body: "*"}
-    - {selector: carrier.v1.Squads.GetPodSchedulingConfig, get: "/v1/namespaces/{namespace}/squads/{name}/pod-scheduling-config", response_body: config}
-    - {selector: carrier.v1.Squads.SetPodSchedulingConfig, put: "/v1/namespaces/{namespace}/squads/{name}/pod-scheduling-config", body: config}
+    - {selector: carrier.v1.Squads.GetPodSchedulingConfig, get: "/v1/namespaces/{namespace}/squads/{name}/pod-scheduling-config"}
+    - {selector: carrier.v1.Squads.SetPodSchedulingConfig, put: "/v1/namespaces/{namespace}/squads/{name}/pod-scheduling-config", body: "*"}
     - {selector: carrier.v1.Squads.GetServer, get: "/v1/namespaces/{namespace}/gameservers/{name}"}
     - {selector: carrier.v1.Squads.GetServerLog, get: "/v1/namespaces/{namespace}/gameservers/{name}/log"}
     - {selector: carrier.v1.Squads.DrainServer, post: "/v1/namespaces/{namespace}/gameservers/{name}/drain", body: "*"}

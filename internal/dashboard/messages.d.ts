@@ -4,6 +4,7 @@ interface Squad {
   namespace: string;
   name: string;
   desired: number;
+  autoscaled: boolean;
   strategy: string;
   threshold: string;
   rollout: "complete" | "progressing" | "holding" | "paused" | "failed";

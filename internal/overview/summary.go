@@ -33,7 +33,7 @@ func Squads(fleet *store.Fleet, namespace string) []*carrierpb.Squad {
 func squadSummary(squad *v1alpha1.Squad, sets []*v1alpha1.GameServerSet) *carrierpb.Squad {
 	standing, counts := actions.Progress(squad), squad.Status
 	summary := &carrierpb.Squad{
-		Namespace: squad.Namespace, Name: squad.Name, Desired: squad.Spec.Replicas,
+		Namespace: squad.Namespace, Name: squad.Name, Desired: counts.DesiredReplicas, Autoscaled: squad.Spec.Autoscaling != nil,
 		Replicas: counts.Replicas, Idle: counts.IdleReplicas, Allocated: counts.AllocatedReplicas, Draining: counts.DrainingReplicas, Updated: counts.UpdatedReplicas,
 		Strategy: string(squad.Spec.Strategy.Type), Rollout: stage(squad, standing), Message: standing.Message, Revision: int32(rollout.Revision(squad)),
 	}

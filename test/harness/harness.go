@@ -85,6 +85,12 @@ func (c *Carrier) Start(args ...string) {
 	c.t.Helper()
 	c.Process = c.Launch(args...)
 	c.Process.AwaitOutput(c.t, "Carrier is ready")
+	c.Connect()
+}
+
+// Connect fills in the token and the clients of a Carrier that is ready.
+func (c *Carrier) Connect() {
+	c.t.Helper()
 	token, err := os.ReadFile(c.Dir.Token())
 	c.must(err)
 	c.Token = string(token)

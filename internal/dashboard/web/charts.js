@@ -48,7 +48,7 @@ function draw(samples) {
     return recent.reduce((sum, sample) => sum + sample[field], 0) / recent.length / SAMPLE_SECONDS;
   });
   /** @param {"medianSeconds" | "p99Seconds"} field */
-  const latency = (field) => samples.map((sample) => (sample.granted > 0 ? sample[field] * 1000 : undefined));
+  const latency = (field) => samples.map((sample) => (sample.granted > 0 ? Number((sample[field] * 1000).toPrecision(2)) : undefined));
   fill(part("charts"),
     chart("Allocations", "/s", [{ name: "granted", tone: "allocated", values: rate("granted") }, { name: "refused", tone: "failing", values: rate("refused") }]),
     chart("Allocation latency", " ms", [{ name: "median", tone: "allocated", values: latency("medianSeconds") }, { name: "p99", tone: "slowest", values: latency("p99Seconds") }]),
@@ -68,7 +68,7 @@ function chart(title, unit, series) {
   for (const { tone, values } of series.toReversed()) {
     const points = values.flatMap((value, i) => (value === undefined ? [] : { x: i + 1 - values.length, y: -value / top }));
     const [first, last] = [points[0], points.at(-1)];
-    if (!first || !last) continue;
+    if (!first || !last || points.every(({ y }) => y === 0)) continue;
     // The last point is given twice, so that a lone one shows as a dot.
     const line = [...points, last].map(({ x, y }) => `${x},${y}`).join(" ");
     plot.append(shape("polygon", { class: tone, points: `${first.x},0 ${line} ${last.x},0` }), shape("polyline", { class: tone, points: line }));

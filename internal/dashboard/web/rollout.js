@@ -50,6 +50,7 @@ function offerActions(squad) {
     verb: "Restart", subject, text: `A new revision replaces every server, by ${squad.strategy}. Matches in play finish first.`,
   }, () => act("squads", squad, "restart"));
 
+  button("scale").hidden = squad.autoscaled;
   button("scale").onclick = () => ask({
     verb: "Scale", subject, field: { label: "Servers", value: String(squad.desired), pattern: "\\d{1,6}" },
     text: "Idle servers go first when it shrinks, and matches in play finish.",

@@ -42,8 +42,8 @@ button("server-close").onclick = () => {
   closeServer();
   part("map").focus({ preventScroll: true });
 };
-panel.addEventListener("keydown", (event) => {
-  if (event.key === "Escape") button("server-close").click();
+document.addEventListener("keydown", (event) => {
+  if (event.key === "Escape" && !panel.hidden && !document.querySelector("dialog[open]")) button("server-close").click();
 });
 
 /** @param {unknown} error */
@@ -80,7 +80,8 @@ function showFacts(detail) {
       plural(a.slots, "slot"), `since ${new Date(a.time).toLocaleTimeString()}`, a.accepted ? "accepted" : "not accepted",
       ...Object.entries(a.metadata).map(([key, value]) => `${key}=${value}`),
     )])),
-    ...section("Labels", Object.entries(detail.labels).map(([key, value]) => [key, value || "(empty)"])),
+    make("h3", "", "Labels"),
+    make("pre", "", Object.entries(detail.labels).map(([key, value]) => `${key}=${value}`).join("\n") || "None"),
   );
 }
 

@@ -53,7 +53,7 @@ function summary({ squad, counts }, withNamespace) {
 export function showHeading({ squad, servers, counts }, squads) {
   fill(part("title"), squad?.name ?? "All servers");
   const facts = squad
-    ? [`namespace ${squad.namespace}`, `${number(servers.length)} of ${plural(squad.desired, "server")}`, squad.strategy]
+    ? [`namespace ${squad.namespace}`, `wants ${plural(squad.desired, "server")}${squad.autoscaled ? ", by autoscaling" : ""}`, squad.strategy]
     : [plural(squads, "Squad"), plural(servers.length, "server"), plural(new Set(servers.flatMap((server) => server.node || [])).size, "node")];
   fill(part("subtitle"), facts.join(" · "));
   const shown = TONES.filter((tone) => counts[tone] > 0 || MAIN_TONES.includes(tone));

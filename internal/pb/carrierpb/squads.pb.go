@@ -48,7 +48,9 @@ type Squad struct {
 	// The revision of its template.
 	Revision int32 `protobuf:"varint,14,opt,name=revision,proto3" json:"revision,omitempty"`
 	// The revisions that are kept, oldest first.
-	Revisions     []*Revision `protobuf:"bytes,15,rep,name=revisions,proto3" json:"revisions,omitempty"`
+	Revisions []*Revision `protobuf:"bytes,15,rep,name=revisions,proto3" json:"revisions,omitempty"`
+	// It has spec.autoscaling, so Scale is refused.
+	Autoscaled    bool `protobuf:"varint,16,opt,name=autoscaled,proto3" json:"autoscaled,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -186,6 +188,13 @@ func (x *Squad) GetRevisions() []*Revision {
 		return x.Revisions
 	}
 	return nil
+}
+
+func (x *Squad) GetAutoscaled() bool {
+	if x != nil {
+		return x.Autoscaled
+	}
+	return false
 }
 
 // One template that a Squad has had.
@@ -2052,7 +2061,7 @@ var File_carrier_v1_squads_proto protoreflect.FileDescriptor
 const file_carrier_v1_squads_proto_rawDesc = "" +
 	"\n" +
 	"\x17carrier/v1/squads.proto\x12\n" +
-	"carrier.v1\x1a\x1acarrier/v1/allocator.proto\x1a\x1bcarrier/v1/scheduling.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xaf\x03\n" +
+	"carrier.v1\x1a\x1acarrier/v1/allocator.proto\x1a\x1bcarrier/v1/scheduling.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xcf\x03\n" +
 	"\x05Squad\x12\x1c\n" +
 	"\tnamespace\x18\x01 \x01(\tR\tnamespace\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x18\n" +
@@ -2069,7 +2078,10 @@ const file_carrier_v1_squads_proto_rawDesc = "" +
 	"\amessage\x18\f \x01(\tR\amessage\x12\x18\n" +
 	"\aproblem\x18\r \x01(\tR\aproblem\x12\x1a\n" +
 	"\brevision\x18\x0e \x01(\x05R\brevision\x122\n" +
-	"\trevisions\x18\x0f \x03(\v2\x14.carrier.v1.RevisionR\trevisions\"m\n" +
+	"\trevisions\x18\x0f \x03(\v2\x14.carrier.v1.RevisionR\trevisions\x12\x1e\n" +
+	"\n" +
+	"autoscaled\x18\x10 \x01(\bR\n" +
+	"autoscaled\"m\n" +
 	"\bRevision\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\x05R\x06number\x12\x10\n" +
 	"\x03set\x18\x02 \x01(\tR\x03set\x12\x14\n" +

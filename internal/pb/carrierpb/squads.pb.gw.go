@@ -532,7 +532,7 @@ func request_Squads_SetPodSchedulingConfig_0(ctx context.Context, marshaler runt
 		metadata runtime.ServerMetadata
 		err      error
 	)
-	if err := marshaler.NewDecoder(req.Body).Decode(&protoReq.Config); err != nil && !errors.Is(err, io.EOF) {
+	if err := marshaler.NewDecoder(req.Body).Decode(&protoReq); err != nil && !errors.Is(err, io.EOF) {
 		return nil, metadata, status.Errorf(codes.InvalidArgument, "%v", err)
 	}
 	if req.Body != nil {
@@ -564,7 +564,7 @@ func local_request_Squads_SetPodSchedulingConfig_0(ctx context.Context, marshale
 		metadata runtime.ServerMetadata
 		err      error
 	)
-	if err := marshaler.NewDecoder(req.Body).Decode(&protoReq.Config); err != nil && !errors.Is(err, io.EOF) {
+	if err := marshaler.NewDecoder(req.Body).Decode(&protoReq); err != nil && !errors.Is(err, io.EOF) {
 		return nil, metadata, status.Errorf(codes.InvalidArgument, "%v", err)
 	}
 	val, ok := pathParams["namespace"]
@@ -942,7 +942,7 @@ func RegisterSquadsHandlerServer(ctx context.Context, mux *runtime.ServeMux, ser
 			runtime.HTTPError(annotatedContext, mux, outboundMarshaler, w, req, err)
 			return
 		}
-		forward_Squads_GetPodSchedulingConfig_0(annotatedContext, mux, outboundMarshaler, w, req, response_Squads_GetPodSchedulingConfig_0{resp.(*GetPodSchedulingConfigResponse)}, mux.GetForwardResponseOptions()...)
+		forward_Squads_GetPodSchedulingConfig_0(annotatedContext, mux, outboundMarshaler, w, req, resp, mux.GetForwardResponseOptions()...)
 	})
 	mux.Handle(http.MethodPut, pattern_Squads_SetPodSchedulingConfig_0, func(w http.ResponseWriter, req *http.Request, pathParams map[string]string) {
 		ctx, cancel := context.WithCancel(req.Context())
@@ -1215,7 +1215,7 @@ func RegisterSquadsHandlerClient(ctx context.Context, mux *runtime.ServeMux, cli
 			runtime.HTTPError(annotatedContext, mux, outboundMarshaler, w, req, err)
 			return
 		}
-		forward_Squads_GetPodSchedulingConfig_0(annotatedContext, mux, outboundMarshaler, w, req, response_Squads_GetPodSchedulingConfig_0{resp.(*GetPodSchedulingConfigResponse)}, mux.GetForwardResponseOptions()...)
+		forward_Squads_GetPodSchedulingConfig_0(annotatedContext, mux, outboundMarshaler, w, req, resp, mux.GetForwardResponseOptions()...)
 	})
 	mux.Handle(http.MethodPut, pattern_Squads_SetPodSchedulingConfig_0, func(w http.ResponseWriter, req *http.Request, pathParams map[string]string) {
 		ctx, cancel := context.WithCancel(req.Context())
@@ -1286,15 +1286,6 @@ func RegisterSquadsHandlerClient(ctx context.Context, mux *runtime.ServeMux, cli
 		forward_Squads_DrainServer_0(annotatedContext, mux, outboundMarshaler, w, req, resp, mux.GetForwardResponseOptions()...)
 	})
 	return nil
-}
-
-type response_Squads_GetPodSchedulingConfig_0 struct {
-	*GetPodSchedulingConfigResponse
-}
-
-func (m response_Squads_GetPodSchedulingConfig_0) XXX_ResponseBody() interface{} {
-	response := m.GetPodSchedulingConfigResponse
-	return response.Config
 }
 
 var (

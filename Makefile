@@ -6,7 +6,7 @@ GENERATED := charts/carrier/definitions docs/protocol.md docs/reference-commands
 export CGO_ENABLED := 0
 export PATH := $(TOOLS):$(PATH)
 
-.PHONY: build demo test test-nodejs test-browser screenshot lint generate
+.PHONY: build chaos demo test test-nodejs test-browser screenshot lint generate
 
 build:
 	go build -ldflags '-s -w -X github.com/carrier-gs/carrier/internal/build.Version=$(VERSION)' -o bin/ ./cmd/...
@@ -17,6 +17,11 @@ demo: build
 # One package at a time, because the end-to-end tests start many processes and watch the clock.
 test:
 	go test -p 1 -timeout 20m ./...
+
+# CHAOS_SEED picks other faults. docs/reliability.md says what is checked.
+CHAOS_FOR ?= 5m
+chaos:
+	CHAOS_FOR=$(CHAOS_FOR) go test -count=1 -timeout 0 -v ./test/chaos
 
 # A game on the npm package of the makers of Agones. It needs Node.js 20, so it is not part of test.
 test-nodejs:

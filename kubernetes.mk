@@ -2,7 +2,7 @@
 
 HELM ?= .cache/kubernetes/conda/bin/helm
 
-.PHONY: bench images manifest kubernetes-tools test-kubernetes
+.PHONY: bench chaos-kubernetes images manifest kubernetes-tools test-kubernetes
 
 images: build ## Write the container images to dist/ as tar files
 	go run ./hack/images -version '$(VERSION)' -from bin -to dist
@@ -19,3 +19,6 @@ test-kubernetes: kubernetes-tools images ## Test on real Kubernetes components (
 
 bench: kubernetes-tools build ## Measure Carrier against the API server's own limits (Linux, as root)
 	go run ./bench $(BENCH_FLAGS)
+
+chaos-kubernetes: kubernetes-tools images ## Run the fault rig on a real cluster (Linux, as root)
+	CHAOS_FOR=$(CHAOS_FOR) go test -tags kubernetes -count=1 -timeout 0 -v ./test/kubernetes/chaos

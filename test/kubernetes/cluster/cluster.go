@@ -31,6 +31,7 @@ type Cluster struct {
 	tokens map[string]string
 
 	controllerManager *Process
+	etcd, apiServer   component
 
 	mu        sync.Mutex
 	processes []*Process

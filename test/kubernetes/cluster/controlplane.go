@@ -37,10 +37,12 @@ func (c *Cluster) startControlPlane(ctx context.Context) error {
 		return fmt.Errorf("making the administrator's client: %w", err)
 	}
 
-	if err := c.startEtcd(ctx, etcdURL, peerURL); err != nil {
+	c.etcd.start = func(ctx context.Context) error { return c.startEtcd(ctx, etcdURL, peerURL) }
+	if err := c.etcd.start(ctx); err != nil {
 		return err
 	}
-	if err := c.startAPIServer(ctx, etcdURL, ports[2]); err != nil {
+	c.apiServer.start = func(ctx context.Context) error { return c.startAPIServer(ctx, etcdURL, ports[2]) }
+	if err := c.apiServer.start(ctx); err != nil {
 		return err
 	}
 	if _, err := c.startAPIClient("kube-scheduler", schedulerUser); err != nil {
@@ -65,6 +67,7 @@ func (c *Cluster) startEtcd(ctx context.Context, clientURL, peerURL string) erro
 	if err != nil {
 		return err
 	}
+	c.etcd.process = etcd
 	return etcd.await(ctx, func(ctx context.Context) error { return healthy(ctx, clientURL+"/health") })
 }
 
@@ -94,6 +97,7 @@ func (c *Cluster) startAPIServer(ctx context.Context, etcdURL, port string) erro
 	if err != nil {
 		return err
 	}
+	c.apiServer.process = server
 	return server.await(ctx, func(ctx context.Context) error {
 		return c.Client.Discovery().RESTClient().Get().AbsPath("/readyz").Do(ctx).Error()
 	})

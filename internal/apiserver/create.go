@@ -1,0 +1,37 @@
+package apiserver
+
+import (
+	"context"
+	"fmt"
+	"path"
+
+	"go.etcd.io/etcd/server/v3/etcdserver/api/v3client"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/carrier-gs/carrier/pkg/apis/carrier"
+)
+
+// Create makes a store in a new directory, with these objects by resource. Unlike the API, it keeps
+// their UIDs, times and status.
+func Create(ctx context.Context, dir string, objects map[string][]unstructured.Unstructured) error {
+	store, err := startEtcd(ctx, dir)
+	if err != nil {
+		return err
+	}
+	defer store.close()
+	kv := v3client.New(store.server.Server)
+	defer kv.Close()
+	for resource, list := range objects {
+		for _, object := range list {
+			object.SetResourceVersion("")
+			value, err := object.MarshalJSON()
+			if err == nil {
+				_, err = kv.Put(ctx, path.Join(storagePrefix, carrier.GroupName, resource, object.GetNamespace(), object.GetName()), string(value))
+			}
+			if err != nil {
+				return fmt.Errorf("storing %s %s/%s: %w", resource, object.GetNamespace(), object.GetName(), err)
+			}
+		}
+	}
+	return nil
+}

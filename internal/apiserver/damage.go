@@ -1,0 +1,104 @@
+package apiserver
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"runtime/debug"
+	"syscall"
+
+	"go.etcd.io/bbolt"
+	"go.etcd.io/etcd/api/v3/mvccpb"
+	etcddir "go.etcd.io/etcd/server/v3/storage/datadir"
+	"go.etcd.io/etcd/server/v3/storage/schema"
+	"go.etcd.io/etcd/server/v3/storage/wal"
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+	"google.golang.org/protobuf/proto"
+)
+
+// failure says what went wrong with the store, and what to do about it.
+func failure(dir string, cause error) error {
+	advice := "If it is damaged, stop the games with `carrier down --force` once their players have left. " +
+		"Then `carrier restore --force` a backup, or delete that directory to start empty"
+	if errors.Is(cause, syscall.ENOSPC) || errors.Is(cause, syscall.EDQUOT) {
+		advice = "Free some space, and start Carrier again"
+	}
+	return fmt.Errorf("the store in %s cannot be used: %w. Running games have not been touched. %s", dir, cause, advice)
+}
+
+// inspect reads the whole database, since etcd meets damage with a crash or not until much later.
+// It returns the index of the last entry of the log that the database holds.
+func inspect(dir string) (applied uint64, err error) {
+	file := etcddir.ToBackendFileName(dir)
+	info, err := os.Stat(file)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0 {
+		return 0, nil // etcd builds it from the log, or says that it cannot.
+	} else if err != nil {
+		return 0, err
+	}
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("its database is damaged: %v", cause)
+		}
+	}()
+	db, err := bbolt.Open(file, 0, &bbolt.Options{ReadOnly: true})
+	if err != nil {
+		return 0, fmt.Errorf("opening its database: %w", err)
+	}
+	defer db.Close()
+	err = db.View(func(tx *bbolt.Tx) error {
+		if tx.Size() > info.Size() {
+			return errors.New("its database has been cut short")
+		}
+		if meta := tx.Bucket(schema.Meta.Name()); meta != nil && meta.Get(schema.MetaConsistentIndexKeyName) != nil {
+			applied = binary.BigEndian.Uint64(meta.Get(schema.MetaConsistentIndexKeyName))
+		}
+		return tx.ForEach(inspectBucket)
+	})
+	if err == nil && applied > 0 && !wal.Exist(etcddir.ToWALDir(dir)) {
+		err = errors.New("its log is missing")
+	}
+	return applied, err
+}
+
+func inspectBucket(name []byte, bucket *bbolt.Bucket) error {
+	var last []byte
+	return bucket.ForEach(func(key, value []byte) error {
+		intact := bytes.Compare(last, key) < 0
+		if last = key; intact && bytes.Equal(name, schema.Key.Name()) {
+			var entry mvccpb.KeyValue
+			intact = proto.Unmarshal(value, &entry) == nil && len(entry.Key) > 0 &&
+				(len(entry.Value) == 0 || json.Valid(entry.Value))
+		}
+		if !intact {
+			return errors.New("its database has a damaged entry")
+		}
+		return nil
+	})
+}
+
+// lastWords is what etcd does where it would end the process, as it does when it cannot write. It
+// would otherwise do so in silence, or with a stack trace.
+type lastWords struct{ *etcd }
+
+func (e *etcd) logger() *zap.Logger {
+	return zap.New(zapcore.NewNopCore(), zap.WithFatalHook(lastWords{e}), zap.WithPanicHook(lastWords{e}))
+}
+
+func (w lastWords) OnWrite(entry *zapcore.CheckedEntry, fields []zapcore.Field) {
+	cause := errors.New(entry.Message)
+	for _, field := range fields {
+		if err, ok := field.Interface.(error); ok {
+			cause = fmt.Errorf("%w: %w", cause, err)
+		}
+	}
+	fmt.Fprintln(os.Stderr, "error:", failure(w.dir, cause))
+	removeSocket(w.dir)
+	os.Exit(1)
+}

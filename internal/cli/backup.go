@@ -1,0 +1,44 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/carrier-gs/carrier/internal/standalone"
+)
+
+func backupCommand(t *target) *cobra.Command {
+	return &cobra.Command{
+		Use:   "backup FILE",
+		Short: "Save a standalone's objects and credentials, whether or not it is running",
+		Long: `Save a standalone's objects and credentials, whether or not it is running.
+
+The file holds the Squads with their revisions, and not their servers, allocations or logs.
+Whoever can read it can run programs on the machine.`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			dir, err := t.standaloneDir()
+			if err != nil {
+				return err
+			}
+			return standalone.Backup(cmd.Context(), dir, args[0], cmd.OutOrStdout())
+		},
+	}
+}
+
+func restoreCommand(t *target) *cobra.Command {
+	var force bool
+	cmd := &cobra.Command{
+		Use:   "restore FILE",
+		Short: "Put a backup in a data directory in which nothing is running",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			dir, err := t.standaloneDir()
+			if err != nil {
+				return err
+			}
+			return standalone.Restore(cmd.Context(), dir, args[0], force, cmd.OutOrStdout())
+		},
+	}
+	cmd.Flags().BoolVar(&force, "force", false, "move the directory's present store aside, and replace its credentials")
+	return cmd
+}

@@ -1,0 +1,205 @@
+package standalone
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net"
+	"os"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/carrier-gs/carrier/internal/apiserver"
+	"github.com/carrier-gs/carrier/internal/datadir"
+	"github.com/carrier-gs/carrier/internal/runtime/process"
+	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
+)
+
+const (
+	// backupFormat is the version of a backup's layout. A release reads every earlier one.
+	backupFormat = 1
+	// maxBackupBytes is the store's own quota.
+	maxBackupBytes = 2 << 30
+)
+
+var (
+	// Owners come first. A set that is made or deleted between two lists is then made or deleted again.
+	backedUpResources = []string{"squads", "gameserversets", "gameservers", "webhookconfigurations"}
+	// With these, kubeconfigs and matchmakers' tokens stay valid.
+	backedUpFiles = []string{"token", "agent-key", "tls.pem"}
+)
+
+// backup is stored as JSON in gzip, whose checksum shows damage.
+type backup struct {
+	Format  int                                    `json:"carrierBackup"`
+	Files   map[string][]byte                      `json:"files"`
+	Objects map[string][]unstructured.Unstructured `json:"objects"`
+}
+
+func (b *backup) String() string {
+	return fmt.Sprintf("Squads: %d, GameServerSets: %d, GameServers of no set: %d, WebhookConfigurations: %d",
+		len(b.Objects["squads"]), len(b.Objects["gameserversets"]), len(b.Objects["gameservers"]), len(b.Objects["webhookconfigurations"]))
+}
+
+// Backup writes the objects and credentials to a file, whether or not Carrier is running.
+func Backup(ctx context.Context, dir datadir.Dir, file string, out io.Writer) error {
+	if _, err := os.Stat(dir.Store()); err != nil {
+		return fmt.Errorf("there is nothing to back up in %s: %w", dir, err)
+	}
+	config, done, err := reach(ctx, dir)
+	if err != nil {
+		return err
+	}
+	defer done()
+	client, err := dynamic.NewForConfig(config)
+	if err != nil {
+		return err
+	}
+	b := &backup{Format: backupFormat, Files: map[string][]byte{}, Objects: map[string][]unstructured.Unstructured{}}
+	for _, resource := range backedUpResources {
+		list, err := client.Resource(v1alpha1.SchemeGroupVersion.WithResource(resource)).List(ctx, metav1.ListOptions{})
+		if err != nil {
+			return fmt.Errorf("listing %s: %w", resource, err)
+		}
+		// A set's servers stand for processes, which no backup brings back.
+		b.Objects[resource] = slices.DeleteFunc(list.Items, func(object unstructured.Unstructured) bool {
+			return resource == "gameservers" && metav1.GetControllerOf(&object) != nil
+		})
+	}
+	for _, name := range backedUpFiles {
+		if b.Files[name], err = os.ReadFile(dir.Path(name)); err != nil {
+			return err
+		}
+	}
+	var packed bytes.Buffer
+	packer := gzip.NewWriter(&packed)
+	if err := errors.Join(json.NewEncoder(packer).Encode(b), packer.Close()); err != nil {
+		return err
+	}
+	// Renaming over a device or a pipe would put a plain file in its place.
+	if info, err := os.Stat(file); err == nil && !info.Mode().IsRegular() {
+		return fmt.Errorf("%s is not a plain file: give the name of one to write", file)
+	}
+	if err := datadir.WriteFile(file, packed.Bytes()); err != nil {
+		return fmt.Errorf("writing the backup %s: %w", file, err)
+	}
+	fmt.Fprintf(out, "Saved to %s, with Carrier's credentials. %s.\n", file, b)
+	return nil
+}
+
+// reach returns the way to the directory's API server, and runs one until done if Carrier does not.
+func reach(ctx context.Context, dir datadir.Dir) (config *rest.Config, done func(), err error) {
+	unlock, err := dir.Lock()
+	if errors.Is(err, datadir.ErrLocked) {
+		config, err = clientcmd.BuildConfigFromFlags("", dir.Kubeconfig())
+		return config, func() {}, err
+	} else if err != nil {
+		return nil, nil, err
+	}
+	defer func() {
+		if err != nil {
+			unlock()
+		}
+	}()
+	keys, err := loadCredentials(dir)
+	if err != nil {
+		return nil, nil, err
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, nil, err
+	}
+	api, err := apiserver.Start(ctx, apiserver.Options{Dir: dir.Store(), Listener: listener, Cert: keys.cert, Key: keys.key, Token: keys.token})
+	if err != nil {
+		return nil, nil, err
+	}
+	return api.Config, func() { api.Stop(); unlock() }, nil
+}
+
+// Restore makes a backup the directory's store. With force it moves one that is there aside.
+func Restore(ctx context.Context, dir datadir.Dir, file string, force bool, out io.Writer) error {
+	b, err := readBackup(file)
+	if err != nil {
+		return err
+	}
+	unlock, err := dir.Lock()
+	if errors.Is(err, datadir.ErrLocked) {
+		return fmt.Errorf("a carrier is running in %s: stop it with `carrier down` first", dir)
+	} else if err != nil {
+		return err
+	}
+	defer unlock()
+	// The backup does not know who plays where now.
+	if running := process.Running(dir); running > 0 {
+		return fmt.Errorf("%d games are running in %s: stop them with `carrier down` first", running, dir)
+	}
+	_, err = os.Stat(dir.Store())
+	occupied := !errors.Is(err, fs.ErrNotExist)
+	if occupied && !force {
+		return fmt.Errorf("%s already has a store: --force moves it aside, or give a new --data-dir", dir)
+	}
+
+	// Nothing is replaced until the new store is whole.
+	fresh := dir.Store() + ".restoring"
+	if err := os.RemoveAll(fresh); err != nil {
+		return err
+	}
+	if err := apiserver.Create(ctx, fresh, b.Objects); err != nil {
+		return err
+	}
+	if occupied {
+		aside := dir.Store() + time.Now().UTC().Format(".before-20060102T150405.000Z")
+		if err := os.Rename(dir.Store(), aside); err != nil {
+			return err
+		}
+		fmt.Fprintf(out, "The store that was there is now %s.\n", aside)
+	}
+	for _, name := range backedUpFiles {
+		if err := datadir.WriteFile(dir.Path(name), b.Files[name]); err != nil {
+			return err
+		}
+	}
+	if err := os.Rename(fresh, dir.Store()); err != nil {
+		return err
+	}
+	fmt.Fprintf(out, "Restored to %s. %s. `carrier up` starts their games.\n", dir, b)
+	return nil
+}
+
+func readBackup(file string) (*backup, error) {
+	packed, err := os.Open(file)
+	if err != nil {
+		return nil, err
+	}
+	defer packed.Close()
+	var text []byte
+	unpacker, err := gzip.NewReader(packed)
+	if err == nil {
+		text, err = io.ReadAll(io.LimitReader(unpacker, maxBackupBytes))
+	}
+	var b backup
+	if err == nil {
+		err = json.Unmarshal(text, &b)
+	}
+	switch {
+	case b.Format > backupFormat:
+		return nil, fmt.Errorf("%s has format %d, and this release reads only format %d: use the release that wrote it, or a later one", file, b.Format, backupFormat)
+	case err != nil:
+		return nil, fmt.Errorf("%s is damaged, or `carrier backup` did not write it: %w", file, err)
+	case b.Format < 1 || slices.ContainsFunc(backedUpFiles, func(name string) bool { return len(b.Files[name]) == 0 }):
+		return nil, fmt.Errorf("`carrier backup` did not write %s", file)
+	default:
+		return &b, nil
+	}
+}

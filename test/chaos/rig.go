@@ -1,0 +1,331 @@
+// Package chaos plays matches on a Carrier while it changes its Squads and breaks things, and has
+// the history judged. CHAOS_SEED picks the faults, and CHAOS_FOR says how long they go on.
+package chaos
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/fnv"
+	"maps"
+	"math/rand/v2"
+	"net/http"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
+	"github.com/carrier-gs/carrier/test/chaos/history"
+)
+
+// Namespace holds the rig's Squads.
+const Namespace = "default"
+
+// Images are the builds of the game that rollouts move between.
+var Images = []string{"game:v1", "game:v2", "game:v3"}
+
+// ErrNoTarget means that a fault found nothing to break, and does not count.
+var ErrNoTarget = errors.New("there is nothing to break")
+
+// Target is a running Carrier, and the ways to break it.
+type Target struct {
+	Client client.WithWatch
+	// URLs are those of its replicas. Transport and Token reach them.
+	URLs      []string
+	Transport http.RoundTripper
+	Token     string
+	// Game is the game's command, and GameHost the address that it listens on.
+	Game, GameHost string
+
+	// Size is about how many servers each Squad has, Matchmakers how many matches go on at once,
+	// and Pace the mean time between two changes to the Squads.
+	Size, Matchmakers int
+	Pace              time.Duration
+
+	Lanes     []Lane
+	KillAgent func(ctx context.Context, gs *v1alpha1.GameServer) error
+	// Games counts the games' processes, or their Pods.
+	Games func(ctx context.Context) (int, error)
+	// Usage, if set, measures Carrier.
+	Usage func(ctx context.Context) (history.Usage, error)
+}
+
+// Lane is faults that take turns, about Gap apart. Those of different lanes overlap.
+type Lane struct {
+	Gap    time.Duration
+	Faults []Fault
+}
+
+// Fault breaks something, and returns once that is mended or left for Carrier to mend.
+type Fault struct {
+	Name string
+	Do   func(ctx context.Context, random *rand.Rand) error
+}
+
+// Rig is one run.
+type Rig struct {
+	// Length is how long the faults go on.
+	Length time.Duration
+	// Dir takes logs and the history. It is kept if the run fails.
+	Dir string
+
+	t      *testing.T
+	seed   string
+	target Target
+	began  time.Time
+	squads []*squad
+	// network lies between the matchmakers and Carrier.
+	network *Network
+
+	mu              sync.Mutex
+	history         history.History
+	faults, changes map[string]int
+	matches         int
+	// doubtful has the match of each key that a late call may yet allocate again.
+	doubtful map[string]int
+	servers  map[string]*v1alpha1.GameServer
+}
+
+// New prepares a run that is this long unless CHAOS_FOR says otherwise.
+func New(t *testing.T, length time.Duration) *Rig {
+	r := &Rig{
+		t: t, seed: cmp.Or(os.Getenv("CHAOS_SEED"), "1"),
+		faults: map[string]int{}, changes: map[string]int{}, doubtful: map[string]int{}, servers: map[string]*v1alpha1.GameServer{},
+	}
+	var err error
+	if r.Length, err = time.ParseDuration(cmp.Or(os.Getenv("CHAOS_FOR"), length.String())); err != nil {
+		t.Fatal("CHAOS_FOR: ", err)
+	}
+	if r.Dir, err = os.MkdirTemp("", "carrier-chaos-"); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Log("the logs and the history are in", r.Dir)
+		} else if err := os.RemoveAll(r.Dir); err != nil {
+			t.Error(err)
+		}
+	})
+	return r
+}
+
+// Random is the seed's own sequence for one purpose.
+func (r *Rig) Random(purpose ...any) *rand.Rand {
+	hash := fnv.New64()
+	fmt.Fprintln(hash, r.seed, purpose)
+	return rand.New(rand.NewPCG(hash.Sum64(), 0))
+}
+
+// Now is the time since the run began.
+func (r *Rig) Now() history.Time { return time.Since(r.began) }
+
+// Run plays under faults for the run's length, lets Carrier settle, and fails the test for each violation.
+func (r *Rig) Run(target Target) {
+	r.target, r.began, r.network = target, time.Now(), r.NewNetwork("matchmakers", target.Transport)
+	// Whatever has begun when the faults end gets this long to finish.
+	ctx, cancel := context.WithTimeout(r.t.Context(), r.Length+3*patience)
+	var watching, playing sync.WaitGroup
+	defer watching.Wait()
+	defer cancel()
+	r.createSquads(ctx)
+	watching.Go(func() { r.watchServers(ctx) })
+	watching.Go(func() { r.watchSquads(ctx) })
+	watching.Go(func() { every(ctx, 500*time.Millisecond, func() { r.sweep(ctx) }) })
+	if problems := r.settle(ctx, 0).Check(); len(problems) > 0 {
+		r.t.Fatal("before any fault: ", problems)
+	}
+
+	going, stop := context.WithTimeout(ctx, r.Length)
+	defer stop()
+	for i := range target.Matchmakers {
+		playing.Go(func() { r.makeMatches(ctx, going, r.Random("matchmaker", i)) })
+	}
+	for i := range target.Size {
+		random := r.Random("walk-in", i)
+		playing.Go(func() { every(going, 200*time.Millisecond, func() { r.walkIn(ctx, random) }) })
+	}
+	playing.Go(func() { r.drive(ctx, going, Lane{target.Pace, r.userChanges()}, r.changes) })
+	for _, lane := range append(r.commonLanes(), target.Lanes...) {
+		playing.Go(func() { r.drive(ctx, going, lane, r.faults) })
+	}
+	if target.Usage != nil {
+		playing.Go(func() { every(going, 5*time.Second, func() { r.measure(going) }) })
+	}
+	playing.Wait()
+
+	calm := r.Now()
+	ending := r.settle(ctx, quietTime)
+	cancel()
+	watching.Wait()
+	r.history.Ending = ending
+	r.report(r.Now() - calm)
+}
+
+func (r *Rig) commonLanes() []Lane {
+	killAgent := func(ctx context.Context, random *rand.Rand) error {
+		if gs := r.pickServer(random); gs != nil {
+			return r.target.KillAgent(ctx, gs)
+		}
+		return ErrNoTarget
+	}
+	return []Lane{
+		{2 * r.target.Pace, []Fault{{"kill a game", r.killGame}, {"kill an agent", killAgent}}},
+		r.network.Lane(),
+	}
+}
+
+// drive deals a lane's faults like a deck of cards, first in their own order, so that a short run has them all.
+func (r *Rig) drive(ctx, going context.Context, lane Lane, tally map[string]int) {
+	name := lane.Faults[0].Name
+	for order, n := r.Random("order", name), 0; ; order.Shuffle(len(lane.Faults), reflect.Swapper(lane.Faults)) {
+		for _, fault := range lane.Faults {
+			if !Sleep(going, Between(order, 0, 2*lane.Gap)) {
+				return
+			}
+			n++
+			began := r.Now()
+			switch err := fault.Do(ctx, r.Random(name, n)); {
+			case errors.Is(err, ErrNoTarget):
+			case err != nil:
+				r.t.Errorf("%s at %s: %v", fault.Name, began, err)
+				return
+			default:
+				r.record(func(*history.History) { tally[fault.Name]++ })
+				r.note("%s, since %s", fault.Name, began)
+			}
+		}
+	}
+}
+
+func (r *Rig) measure(ctx context.Context) {
+	// A Carrier that is down or paused gives no sample.
+	if usage, err := r.target.Usage(ctx); err == nil {
+		usage.At = r.Now()
+		r.record(func(h *history.History) { h.Usage = append(h.Usage, usage) })
+	}
+}
+
+func (r *Rig) record(change func(*history.History)) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	change(&r.history)
+}
+
+// note adds a line to the timeline, for whoever has to explain a violation.
+func (r *Rig) note(format string, args ...any) {
+	if file, err := os.OpenFile(filepath.Join(r.Dir, "timeline.log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err == nil {
+		defer file.Close()
+		fmt.Fprintf(file, "%s %s %s\n", time.Now().Format("15:04:05.000"), r.Now().Round(time.Millisecond), fmt.Sprintf(format, args...))
+	}
+}
+
+func (r *Rig) report(settling time.Duration) {
+	h := &r.history
+	allocated, unknown := map[int]bool{}, 0
+	for _, call := range h.Calls {
+		if call.Outcome == history.Unknown {
+			unknown++
+		} else if call.Outcome == history.Done && !call.Release {
+			allocated[call.Match] = true
+		}
+	}
+	excused := 0
+	for _, s := range h.Sessions {
+		if s.Failure != "" {
+			excused++
+		}
+	}
+	var text strings.Builder
+	fmt.Fprintf(&text, "seed %s, %s of faults, settled and quiet %s later\n", r.seed, r.Length, settling.Round(time.Second))
+	fmt.Fprintf(&text, "%d allocations in %d calls, of which %d had no known outcome\n", len(allocated), len(h.Calls), unknown)
+	fmt.Fprintf(&text, "%d players, %d of them cut off; %d acknowledged SDK writes; %d servers seen being made\n", len(h.Sessions), excused, len(h.Acked), len(h.Creations))
+	fmt.Fprintf(&text, "faults: %s\nchanges: %s\n", tally(r.faults), tally(r.changes))
+	if len(h.Usage) > 0 {
+		fmt.Fprintln(&text, "medians until  start  goroutines  descriptors  heap MiB  resident MiB  disk MiB")
+		for samples := range slices.Chunk(h.Usage, max(6, len(h.Usage)/16)) {
+			u := history.Median(samples)
+			fmt.Fprintf(&text, "%13s %6d %11.0f %12.0f %9.0f %13.0f %9.0f\n", u.At.Round(time.Second), u.Start, u.Goroutines, u.Descriptors, u.Heap/(1<<20), u.Resident/(1<<20), u.DiskUsed/(1<<20))
+		}
+	}
+	violations, kinds := h.Check(), map[string]int{}
+	for _, v := range violations {
+		if kinds[v.Kind]++; kinds[v.Kind] <= 5 {
+			r.t.Error(v)
+		}
+	}
+	r.t.Logf("%sviolations: %s", &text, tally(kinds))
+	if len(allocated) == 0 {
+		r.t.Error("nothing was allocated, so the run shows nothing")
+	}
+	if r.t.Failed() {
+		encoded, err := json.Marshal(h)
+		if err := errors.Join(err, os.WriteFile(filepath.Join(r.Dir, "history.json"), encoded, 0o600)); err != nil {
+			r.t.Error(err)
+		}
+	}
+}
+
+func tally(counts map[string]int) string {
+	total, lines := 0, ""
+	for _, name := range slices.Sorted(maps.Keys(counts)) {
+		total, lines = total+counts[name], lines+fmt.Sprintf("\n%7d %s", counts[name], name)
+	}
+	return fmt.Sprint(total, lines)
+}
+
+// Between is a random time in that range.
+func Between(random *rand.Rand, least, most time.Duration) time.Duration {
+	return least + time.Duration(random.Int64N(int64(most-least)))
+}
+
+// Sleep reports whether the time passed before ctx ended.
+func Sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+	return ctx.Err() == nil
+}
+
+func every(ctx context.Context, gap time.Duration, do func()) {
+	for Sleep(ctx, gap) {
+		do()
+	}
+}
+
+// Insist repeats a call until it works or ctx ends.
+func Insist(ctx context.Context, call func() error) error {
+	for {
+		if err := call(); err == nil || !Sleep(ctx, 100*time.Millisecond) {
+			return err
+		}
+	}
+}
+
+// AwaitReady returns once the Carrier at a URL says that it is ready.
+func AwaitReady(ctx context.Context, url string) error {
+	return Insist(ctx, func() error {
+		request, err := http.NewRequestWithContext(ctx, http.MethodGet, url+"/readyz", nil)
+		if err != nil {
+			return err
+		}
+		response, err := http.DefaultClient.Do(request)
+		if err != nil {
+			return err
+		}
+		defer response.Body.Close()
+		if response.StatusCode != http.StatusOK {
+			return fmt.Errorf("%s answers %s", request.URL, response.Status)
+		}
+		return nil
+	})
+}

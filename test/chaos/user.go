@@ -1,0 +1,185 @@
+package chaos
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
+	"github.com/carrier-gs/carrier/test/chaos/history"
+)
+
+const (
+	// patience is how long Carrier gets to converge. A create whose reply was lost takes half a minute to clear.
+	patience = 3 * time.Minute
+	// quietTime is how long it must then write nothing.
+	quietTime = 2 * time.Second
+	surge     = 1
+)
+
+// squad is one of the rig's Squads. Only the user's lane changes it.
+type squad struct {
+	name, strategy string
+	capacity       int
+	// gated games have a deletable gate. The others are protected by their allocations alone.
+	gated bool
+	// fixed Squads are never scaled, so that their limit is always exact.
+	fixed bool
+
+	replicas int
+	// image is empty after a rollback, which leaves it to Carrier to say.
+	image string
+}
+
+const manifest = `
+metadata: {name: %q, namespace: %q}
+spec:
+  replicas: %d
+  revisionHistoryLimit: 3
+  strategy: {type: %s, rollingUpdate: {maxSurge: %d, maxUnavailable: 1}}
+  template:
+    spec:
+      capacity: %d
+      ports: [{name: game, containerPort: 7777, protocol: TCP, portPolicy: Dynamic}]
+      readinessGates: [ready]
+      template:
+        spec:
+          containers:
+            - name: server
+              image: %q
+              command: [%q]
+              env: [{name: GATED, value: "%t"}, {name: LISTEN, value: "%s:$(CARRIER_PORT_GAME)"}]
+`
+
+func (r *Rig) createSquads(ctx context.Context) {
+	r.squads = []*squad{
+		{name: "rolling", strategy: "RollingUpdate", capacity: 40, gated: true, fixed: true},
+		{name: "recreate", strategy: "Recreate", capacity: 8},
+		{name: "canary", strategy: "CanaryUpdate", capacity: 24, gated: true},
+		{name: "inplace", strategy: "InplaceUpdate", capacity: 1},
+	}
+	for _, s := range r.squads {
+		s.replicas, s.image = r.target.Size, Images[0]
+		var object v1alpha1.Squad
+		text := fmt.Appendf(nil, manifest, s.name, Namespace, s.replicas, s.strategy, surge, s.capacity, s.image, r.target.Game, s.gated, r.target.GameHost)
+		err := yaml.UnmarshalStrict(text, &object)
+		if s.gated {
+			object.Spec.Template.Spec.DeletableGates = []string{"drained"}
+		}
+		if err := errors.Join(err, r.target.Client.Create(ctx, &object)); err != nil {
+			r.t.Fatal(err)
+		}
+		r.history.Wishes = append(r.history.Wishes, history.Wish{Squad: s.name, Generation: 1, Limit: s.limit()})
+	}
+}
+
+func (s *squad) limit() int {
+	switch s.strategy {
+	case "RollingUpdate":
+		return s.replicas + surge
+	case "CanaryUpdate":
+		return 2 * s.replicas // A canary that creates first may go past by its threshold, which reaches 100%.
+	default:
+		return s.replicas
+	}
+}
+
+func (r *Rig) pickSquad(random *rand.Rand) *squad { return r.squads[random.IntN(len(r.squads))] }
+
+// userChanges are what an operator does on an ordinary day.
+func (r *Rig) userChanges() []Fault {
+	changes := []Fault{{"scale", r.scale}, {"scale", r.scale}, {"roll back", r.rollBack}, {"drain a server", r.drain}, {"delete a server", r.delete}, {"promote", r.promote}}
+	for _, s := range r.squads {
+		changes = append(changes, Fault{"roll out by " + s.strategy, func(ctx context.Context, random *rand.Rand) error {
+			s.image = Images[random.IntN(len(Images))]
+			return r.change(ctx, s, func(spec *v1alpha1.SquadSpec) {
+				spec.Template.Spec.Template.Spec.Containers[0].Image, spec.RollbackTo = s.image, nil
+				s.setThreshold(spec, []string{"50%", "100%"}[random.IntN(2)])
+				if canary := spec.Strategy.CanaryUpdate; canary != nil {
+					canary.Type = []v1alpha1.CanaryType{v1alpha1.CreateFirst, v1alpha1.DeleteFirst}[random.IntN(2)]
+				}
+			})
+		}})
+	}
+	return changes
+}
+
+func (s *squad) setThreshold(spec *v1alpha1.SquadSpec, threshold string) {
+	value := new(intstr.FromString(threshold))
+	switch s.strategy {
+	case "CanaryUpdate":
+		spec.Strategy.CanaryUpdate = &v1alpha1.CanaryUpdateStrategy{Threshold: value}
+	case "InplaceUpdate":
+		spec.Strategy.InplaceUpdate = &v1alpha1.InplaceUpdateStrategy{Threshold: value}
+	}
+}
+
+// change edits a Squad until the edit is acknowledged. Each attempt is conditional, so none lands after a later one.
+func (r *Rig) change(ctx context.Context, s *squad, edit func(*v1alpha1.SquadSpec)) error {
+	from := r.Now()
+	return Insist(ctx, func() error {
+		var object v1alpha1.Squad
+		if err := r.target.Client.Get(ctx, client.ObjectKey{Namespace: Namespace, Name: s.name}, &object); err != nil {
+			return err
+		}
+		edit(&object.Spec)
+		if err := r.target.Client.Update(ctx, &object); err != nil {
+			return err
+		}
+		r.record(func(h *history.History) {
+			h.Wishes = append(h.Wishes, history.Wish{Squad: s.name, Generation: object.Generation, Limit: s.limit(), From: from})
+		})
+		r.note("%s is to have %d of %q", s.name, s.replicas, s.image)
+		return nil
+	})
+}
+
+func (r *Rig) scale(ctx context.Context, random *rand.Rand) error {
+	s := r.pickSquad(random)
+	for s.fixed {
+		s = r.pickSquad(random)
+	}
+	s.replicas = 1 + random.IntN(2*r.target.Size-1)
+	return r.change(ctx, s, func(spec *v1alpha1.SquadSpec) { spec.Replicas = int32(s.replicas) })
+}
+
+func (r *Rig) rollBack(ctx context.Context, random *rand.Rand) error {
+	s := r.pickSquad(random)
+	s.image = ""
+	return r.change(ctx, s, func(spec *v1alpha1.SquadSpec) { spec.RollbackTo = &v1alpha1.RollbackConfig{} })
+}
+
+func (r *Rig) promote(ctx context.Context, _ *rand.Rand) (err error) {
+	for _, s := range r.squads {
+		err = errors.Join(err, r.change(ctx, s, func(spec *v1alpha1.SquadSpec) { s.setThreshold(spec, "100%") }))
+	}
+	return err
+}
+
+func (r *Rig) drain(ctx context.Context, random *rand.Rand) error {
+	patch := client.RawPatch(types.MergePatchType, []byte(`{"spec": {"constraints": [{"type": "NotInService", "effective": true}]}}`))
+	return r.onServer(ctx, random, func(gs client.Object) error { return r.target.Client.Patch(ctx, gs, patch) })
+}
+
+func (r *Rig) delete(ctx context.Context, random *rand.Rand) error {
+	return r.onServer(ctx, random, func(gs client.Object) error { return r.target.Client.Delete(ctx, gs) })
+}
+
+func (r *Rig) onServer(ctx context.Context, random *rand.Rand, do func(client.Object) error) error {
+	gs := r.pickServer(random)
+	if gs == nil {
+		return ErrNoTarget
+	}
+	r.note("the user picks %s", gs.Name)
+	return Insist(ctx, func() error {
+		return client.IgnoreNotFound(do(&v1alpha1.GameServer{ObjectMeta: metav1.ObjectMeta{Namespace: Namespace, Name: gs.Name}}))
+	})
+}

@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [kubernetes, nodejs]
+  build-tags: [kubernetes, nodejs, root]
 linters:
   default: standard
   enable: [bodyclose, errorlint, exhaustive, gocritic, misspell, nilerr, noctx, nolintlint, revive, unconvert, unparam, usestdlibvars]

@@ -6,7 +6,7 @@ GENERATED := charts/carrier/definitions docs/protocol.md docs/reference-commands
 export CGO_ENABLED := 0
 export PATH := $(TOOLS):$(PATH)
 
-.PHONY: build chaos demo test test-nodejs test-browser screenshot lint generate
+.PHONY: build chaos demo fuzz test test-disk test-nodejs test-browser screenshot lint generate
 
 build:
 	go build -ldflags '-s -w -X github.com/carrier-gs/carrier/internal/build.Version=$(VERSION)' -o bin/ ./cmd/...
@@ -17,6 +17,14 @@ demo: build
 # One package at a time, because the end-to-end tests start many processes and watch the clock.
 test:
 	go test -p 1 -timeout 20m ./...
+
+# It mounts a small disk and fills it, so it needs Linux and root.
+test-disk:
+	go test -tags root -exec 'unshare --mount' -count=1 -run FullDisk ./test/durability
+
+FUZZ_FOR ?= 1m
+fuzz:
+	for package in allocator convert gateway; do go test -run - -fuzz . -fuzztime $(FUZZ_FOR) ./internal/$$package || exit; done
 
 # CHAOS_SEED picks other faults. docs/reliability.md says what is checked.
 CHAOS_FOR ?= 5m

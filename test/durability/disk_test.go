@@ -1,0 +1,46 @@
+//go:build root
+
+package durability
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"syscall"
+	"testing"
+
+	"github.com/carrier-gs/carrier/test/harness"
+)
+
+// It mounts a small disk, so `make test-disk` runs it in a mount namespace of its own.
+func TestFullDiskIsNamedAndCostsNoPlayerAndNoWrite(t *testing.T) {
+	harness.Binary(t, "carrier")
+	disk := t.TempDir()
+	must(t, syscall.Mount("tmpfs", disk, "tmpfs", 0, "size=200m"))
+	t.Cleanup(func() { must(t, syscall.Unmount(disk, syscall.MNT_DETACH)) })
+	t.Setenv("TMPDIR", disk)
+	c, book := harness.Up(t), notebook("book")
+	busy, _ := arena(t, c)
+	c.Join(busy)
+	c.Create(book)
+	must(t, scribble(t, c, book, 0, 0))
+
+	ballast := disk + "/ballast"
+	if err := os.WriteFile(ballast, bytes.Repeat([]byte{1}, 200<<20), 0o600); !errors.Is(err, syscall.ENOSPC) {
+		t.Fatal("filling the disk: ", err)
+	}
+	acknowledged := 0
+	for scribble(t, c, book, acknowledged+1, 200<<10) == nil {
+		acknowledged++
+	}
+	refused(t, c.Process.Wait(t), "no space left on device", "Running games have not been touched")
+	refused(t, c.Launch().Wait(t), "no space left on device")
+
+	must(t, os.Remove(ballast))
+	c.Start()
+	stillHas(t, c, book, acknowledged)
+	c.AwaitReady("arena", 2)
+	if must(t, c.Get(busy)); len(busy.Status.Allocations) != 1 {
+		t.Errorf("the match is lost: %+v", busy.Status)
+	}
+}

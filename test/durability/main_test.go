@@ -1,0 +1,85 @@
+// Package durability does to a standalone what machines do: kills, reboots, full disks and damaged files.
+package durability
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/carrier-gs/carrier/internal/agent/supervisor"
+	"github.com/carrier-gs/carrier/internal/proc"
+	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
+	"github.com/carrier-gs/carrier/test/harness"
+)
+
+func TestMain(m *testing.M) { harness.Main(m) }
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// refused checks that a command failed in words, and said each of the parts.
+func refused(t *testing.T, result harness.Result, parts ...string) {
+	t.Helper()
+	if result.Status != 1 || strings.Contains(result.Stderr, "goroutine ") {
+		t.Fatalf("want a refusal, got %.3000s", result)
+	}
+	for _, part := range parts {
+		if !strings.Contains(result.Stderr, part) {
+			t.Fatalf("%q is missing from: %.3000s", part, result)
+		}
+	}
+}
+
+// arena starts a Squad of two servers, of which the first is allocated.
+func arena(t *testing.T, c *harness.Carrier) (busy, idle *v1alpha1.GameServer) {
+	t.Helper()
+	c.Create(c.Squad("arena", 2))
+	c.AwaitReady("arena", 2)
+	c.MustRun("allocate", "squad/arena", "--key", "match")
+	servers := c.Servers("arena")
+	if len(servers[0].Status.Allocations) == 0 {
+		return servers[1], servers[0]
+	}
+	return servers[0], servers[1]
+}
+
+// processes are a server's agent and its game.
+func processes(t *testing.T, c *harness.Carrier, gs *v1alpha1.GameServer) (agent, game proc.ID) {
+	t.Helper()
+	dir := filepath.Join(c.Dir.Games(), string(gs.UID))
+	var record struct{ Agent proc.ID }
+	text, readErr := os.ReadFile(filepath.Join(dir, "game.json"))
+	state, err := supervisor.ReadState(dir)
+	must(t, errors.Join(err, readErr, json.Unmarshal(text, &record)))
+	return record.Agent, state.Game
+}
+
+// notebook is an object that Carrier only stores.
+func notebook(name string) *v1alpha1.WebhookConfiguration {
+	return &v1alpha1.WebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: name}}
+}
+
+// scribble stores a number in a notebook, with so many bytes beside it.
+func scribble(t *testing.T, c *harness.Carrier, book *v1alpha1.WebhookConfiguration, number, bytes int) error {
+	book.Annotations = map[string]string{"number": fmt.Sprint(number), "padding": strings.Repeat("x", bytes)}
+	return c.Client.Update(t.Context(), book)
+}
+
+// stillHas checks that a notebook holds the last number that was acknowledged, or the one that was under way.
+func stillHas(t *testing.T, c *harness.Carrier, book *v1alpha1.WebhookConfiguration, acknowledged int) {
+	t.Helper()
+	must(t, c.Get(book))
+	if got := book.Annotations["number"]; got != fmt.Sprint(acknowledged) && got != fmt.Sprint(acknowledged+1) {
+		t.Fatalf("%s holds %q, and %d was acknowledged", book.Name, got, acknowledged)
+	}
+}

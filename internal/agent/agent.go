@@ -36,7 +36,7 @@ func Run(ctx context.Context, options Options) error {
 	if options.AgonesGRPC != nil {
 		group.Go(func() error { return a.serveAgones(ctx, options.AgonesGRPC, options.AgonesHTTP) })
 	}
-	for _, job := range []func(context.Context){a.link.run, a.watchHeartbeat, a.repeatAfterRestart, a.runWebhooks, a.returnMemory} {
+	for _, job := range []func(context.Context){a.run, a.watchHeartbeat, a.repeatAfterRestart, a.runWebhooks, a.returnMemory} {
 		group.Go(func() error {
 			job(ctx)
 			return nil

@@ -35,7 +35,7 @@ func (a *agent) Say(ctx context.Context, condition *sdkpb.KeyValue, request *age
 	a.said.mu.Lock()
 	this := &saying{condition, time.Now()}
 	a.said.sayings = append(a.said.sayings, this)
-	wait := a.link.enqueue(ctx, request)
+	wait := a.enqueue(ctx, request)
 	a.said.mu.Unlock()
 
 	_, err := wait()
@@ -71,7 +71,7 @@ func (a *agent) repeat(ctx context.Context, started, updateBegan time.Time) {
 	a.said.mu.Lock()
 	a.said.sayings = slices.DeleteFunc(a.said.sayings, func(s *saying) bool { return s.at.Before(started) || s.at.Before(updateBegan) })
 	for _, s := range a.said.sayings {
-		waits = append(waits, a.link.enqueue(ctx, conditionWrite(s.condition)))
+		waits = append(waits, a.enqueue(ctx, conditionWrite(s.condition)))
 	}
 	a.said.mu.Unlock()
 	for _, wait := range waits {

@@ -22,7 +22,7 @@ func (a *agent) watchHeartbeat(ctx context.Context) {
 	var silentSince time.Time // Zero while no heartbeat is due.
 	var restarts int32
 	for {
-		snapshot, changed := a.mirror.peek()
+		snapshot, changed := a.peek()
 		due := snapshot.GetHeartbeat()
 		var overdue <-chan time.Time
 		if due == nil || snapshot.GetRestarts() != restarts {
@@ -54,6 +54,6 @@ func (a *agent) reportSilence(ctx context.Context, restarts int32) {
 	ctx, cancel := context.WithTimeout(ctx, reportTimeout)
 	defer cancel()
 	// Whatever comes of it, the next snapshot says whether there is still something to report.
-	_ = a.link.write(ctx, &agentpb.ConnectRequest{Change: &agentpb.ConnectRequest_HeartbeatMissed{HeartbeatMissed: &agentpb.HeartbeatMissed{Restarts: restarts}}})
+	_ = a.write(ctx, &agentpb.ConnectRequest{Change: &agentpb.ConnectRequest_HeartbeatMissed{HeartbeatMissed: &agentpb.HeartbeatMissed{Restarts: restarts}}})
 	<-ctx.Done()
 }

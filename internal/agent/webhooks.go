@@ -114,12 +114,12 @@ func (a *agent) ask(ctx context.Context, hook *agentpb.Webhook) (bool, error) {
 		return false, errors.New(`the answer has no "response"`)
 	}
 	value := strconv.FormatBool(reply.Response.Allowed)
-	snapshot, _ := a.mirror.peek()
+	snapshot, _ := a.peek()
 	stored := slices.ContainsFunc(snapshot.GetServer().GetStatus().GetConditions(), func(c *sdkpb.GameServerCondition) bool {
 		return c.GetType() == hook.GetName() && strings.EqualFold(c.GetStatus(), value)
 	})
 	if !stored {
-		if err := a.link.write(ctx, conditionWrite(&sdkpb.KeyValue{Key: hook.GetName(), Value: value})); err != nil {
+		if err := a.write(ctx, conditionWrite(&sdkpb.KeyValue{Key: hook.GetName(), Value: value})); err != nil {
 			return false, err
 		}
 	}
@@ -127,7 +127,7 @@ func (a *agent) ask(ctx context.Context, hook *agentpb.Webhook) (bool, error) {
 }
 
 func (a *agent) post(ctx context.Context, hook *agentpb.Webhook, reply any) error {
-	snapshot, _ := a.mirror.peek()
+	snapshot, _ := a.peek()
 	// Webhook servers decode these as the resource's own constraints, whose times are RFC 3339.
 	constraints := []map[string]any{}
 	for _, c := range snapshot.GetServer().GetSpec().GetConstraints() {

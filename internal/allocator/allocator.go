@@ -198,7 +198,7 @@ func (a *Allocator) release(ctx context.Context, key id) error {
 		case c != nil && c.claim == nil:
 			_, err = a.follow(ctx, c, time.Time{})
 		case c != nil && !c.sent:
-			a.finish(c, nil, status.Errorf(codes.Aborted, "the key %q was released while it waited", key.key))
+			a.finish(c, status.Errorf(codes.Aborted, "the key %q was released while it waited", key.key))
 		case c != nil:
 			moved := c.moved.next()
 			a.unlocked(func() { err = a.await(ctx, moved, nil) })

@@ -69,7 +69,7 @@ func (a *Allocator) beginClaim(r *request, squad *v1alpha1.Squad) (*change, erro
 		a.enqueue(c)
 		return c, nil
 	}
-	a.finish(c, nil, err)
+	a.finish(c, err)
 	return nil, err
 }
 
@@ -78,7 +78,7 @@ func (a *Allocator) follow(ctx context.Context, c *change, waitUntil time.Time) 
 	c.callers++
 	defer func() {
 		if c.callers--; c.callers == 0 && !c.done && !c.sent {
-			a.finish(c, nil, nil)
+			a.finish(c, nil)
 		}
 	}()
 	for !c.done {
@@ -126,7 +126,7 @@ func (a *Allocator) place(c *change) bool {
 func (a *Allocator) bounce(c *change) {
 	a.detach(c)
 	if a.index.holder(c.id) != nil {
-		a.finish(c, nil, nil)
+		a.finish(c, nil)
 	} else if !a.place(c) {
 		a.enqueue(c)
 	}
@@ -184,10 +184,10 @@ func (a *Allocator) dequeue(c *change) {
 	}
 }
 
-// finish ends a change, and passes on any slots that this frees.
-func (a *Allocator) finish(c *change, result *v1alpha1.GameServer, err error) {
+// finish ends a change that was not stored, and passes on any slots that this frees.
+func (a *Allocator) finish(c *change, err error) {
 	s := c.server
-	a.end(c, result, err)
+	a.end(c, nil, err)
 	if s != nil {
 		a.serve(s)
 	}
@@ -247,7 +247,7 @@ func (a *Allocator) observe(before, after *v1alpha1.GameServer) {
 		case c.server == s:
 			a.end(c, nil, nil)
 		case !c.sent:
-			a.finish(c, nil, nil)
+			a.finish(c, nil)
 		}
 	}
 	for c := range s.changes {

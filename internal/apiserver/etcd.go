@@ -14,8 +14,11 @@ import (
 	"go.etcd.io/etcd/server/v3/embed"
 )
 
-// socketLink, in etcd's directory, leads to the temporary directory of its socket.
-const socketLink = "socket"
+const (
+	// socketLink, in etcd's directory, leads to the temporary directory of its socket.
+	socketLink    = "socket"
+	maxSocketPath = 103
+)
 
 // etcd is a single member that only this process can reach.
 type etcd struct {
@@ -34,6 +37,9 @@ func startEtcd(ctx context.Context, dir string) (_ *etcd, err error) {
 		return nil, err
 	}
 	socket := url.URL{Scheme: "unix", Path: filepath.Join(socketDir, "etcd")}
+	if len(socket.Path) > maxSocketPath {
+		return nil, errors.Join(fmt.Errorf("the path of %s is too long to hold a socket: set TMPDIR to a shorter one", os.TempDir()), os.Remove(socketDir))
+	}
 	e := &etcd{dir: dir, url: socket.String(), stopUpkeep: func() {}}
 	defer func() {
 		// etcd panics on some kinds of damage.
@@ -68,22 +74,37 @@ func startEtcd(ctx context.Context, dir string) (_ *etcd, err error) {
 	if e.server, err = embed.StartEtcd(config); err != nil {
 		return nil, err
 	}
-	select {
-	case <-e.server.Server.ReadyNotify():
-		// It would take new writes for ones that it has already applied, and skip them.
-		if e.server.Server.AppliedIndex() < applied {
-			return nil, errors.New("its log has been cut short")
-		}
-		ctx, e.stopUpkeep = context.WithCancel(context.WithoutCancel(ctx))
-		e.upkeep.Go(func() { e.keepUp(ctx) })
-		return e, nil
-	case err := <-e.server.Err():
+	if err := e.awaitReady(ctx, applied); err != nil {
+		e.server.Server.HardStop() // Close alone waits for it to be ready.
 		return nil, err
-	case <-time.After(time.Minute):
-		return nil, errors.New("it did not become ready in a minute")
-	case <-ctx.Done():
-		return nil, ctx.Err()
 	}
+	ctx, e.stopUpkeep = context.WithCancel(context.WithoutCancel(ctx))
+	e.upkeep.Go(func() { e.keepUp(ctx) })
+	return e, nil
+}
+
+// awaitReady fails if the log ends before the last entry that the database has applied. etcd would
+// take new writes for old ones and skip them, beginning with the one that makes it ready.
+func (e *etcd) awaitReady(ctx context.Context, applied uint64) error {
+	server, ticks, deadline := e.server.Server, time.Tick(time.Second), time.After(time.Minute)
+	// A leader commits its whole log at once.
+	for led, ready := false, false; !ready; led = server.Lead() != 0 {
+		select {
+		case <-server.ReadyNotify():
+			ready = true
+		case <-ticks:
+		case err := <-e.server.Err():
+			return err
+		case <-deadline:
+			return errors.New("it did not become ready in a minute")
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+		if (led || ready) && server.CommittedIndex() < applied {
+			return errors.New("its log has been cut short")
+		}
+	}
+	return nil
 }
 
 func (e *etcd) close() {

@@ -125,7 +125,7 @@ func (m *matchmaker) match(ctx context.Context, length time.Duration) error {
 	}
 	switch {
 	case ctx.Err() != nil:
-		return nil //nolint:nilerr // The user has had enough.
+		return nil // The user has had enough.
 	case err != nil:
 		return fmt.Errorf("getting a server: %s", status.Convert(err).Message())
 	case len(server.GetPorts()) == 0:

@@ -77,7 +77,7 @@ func (p *Player) Play(ctx context.Context) error {
 		case err != nil:
 			return fmt.Errorf("dropped from %s: %w", p.Server, err)
 		case ctx.Err() != nil:
-			return nil //nolint:nilerr // The player was still in the game when it was time to go.
+			return nil // The player was still in the game when it was time to go.
 		case reply == "HIGHER" && guess < high:
 			low = guess + 1
 		case reply == "LOWER" && guess > low:

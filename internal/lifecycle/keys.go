@@ -21,7 +21,7 @@ const (
 	HTTPPortAnnotation = carrier.GroupName + "/http-port"
 )
 
-// NetworkTypeService, as the value of NetworkTypeAnnotation, has Carrier make the load balancer.
+// NetworkTypeService is the value of NetworkTypeAnnotation that has Carrier make the load balancer.
 const NetworkTypeService = "service"
 
 // LoadBalancerGate is the readiness gate that a load balancer's controller sets.

@@ -152,6 +152,7 @@ func decode(node *yamlv3.Node) (any, error) {
 	if err := checkKeys(node); err != nil {
 		return nil, err
 	}
+	spellOut(node)
 	text, err := yamlv3.Marshal(node)
 	if err == nil {
 		text, err = yaml.YAMLToJSON(text)
@@ -162,6 +163,18 @@ func decode(node *yamlv3.Node) (any, error) {
 	var value any
 	err = json.Unmarshal(text, &value)
 	return value, err
+}
+
+// spellOut restyles the values that the library would write back as others: an empty one in braces, and a block of text.
+func spellOut(node *yamlv3.Node) {
+	if node.Kind == yamlv3.ScalarNode && node.ShortTag() == "!!null" {
+		node.Value = "null"
+	} else if node.Style&(yamlv3.LiteralStyle|yamlv3.FoldedStyle) != 0 {
+		node.Style = yamlv3.DoubleQuotedStyle
+	}
+	for _, child := range node.Content {
+		spellOut(child)
+	}
 }
 
 // checkKeys refuses a key that is given twice, since one of its values would be lost.

@@ -119,7 +119,10 @@ func run(ctx context.Context, options Options, requests <-chan request, keys *cr
 		return err
 	}
 	stopped := make(chan error, 1)
-	go func() { stopped <- mgr.Start(ctx) }()
+	go func() {
+		stopped <- mgr.Start(ctx)
+		close(stopped)
+	}()
 	if !fleet.WaitForSync(ctx) {
 		return errors.Join(ctx.Err(), <-stopped)
 	}
@@ -147,6 +150,11 @@ func run(ctx context.Context, options Options, requests <-chan request, keys *cr
 
 	err = shutdown{games: games, fleet: fleet, out: options.Out}.await(ctx, requests, api.Failed, stopped)
 	stop()
+	// The controllers would complain if the API server went first.
+	select {
+	case <-stopped:
+	case <-time.After(time.Second):
+	}
 	return err
 }
 

@@ -123,7 +123,7 @@ func (n *Network) RoundTrip(request *http.Request) (*http.Response, error) {
 		time.Sleep(there)
 		defer time.Sleep(back)
 	case losing:
-		_, _ = send() //nolint:bodyclose // It is in memory.
+		_, _ = send() // It is in memory.
 		return nil, errLost
 	case duplicating:
 		// The sender hears only of the second, unless the first may yet take effect behind its back.

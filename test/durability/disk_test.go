@@ -15,9 +15,9 @@ import (
 // It mounts a small disk, so `make test-disk` runs it in a mount namespace of its own.
 func TestFullDiskIsNamedAndCostsNoPlayerAndNoWrite(t *testing.T) {
 	harness.Binary(t, "carrier")
-	disk := t.TempDir()
-	must(t, syscall.Mount("tmpfs", disk, "tmpfs", 0, "size=200m"))
-	t.Cleanup(func() { must(t, syscall.Unmount(disk, syscall.MNT_DETACH)) })
+	disk, err := os.MkdirTemp("", "disk-")
+	must(t, errors.Join(err, syscall.Mount("tmpfs", disk, "tmpfs", 0, "size=200m")))
+	t.Cleanup(func() { must(t, errors.Join(syscall.Unmount(disk, syscall.MNT_DETACH), os.Remove(disk))) })
 	t.Setenv("TMPDIR", disk)
 	c, book := harness.Up(t), notebook("book")
 	busy, _ := arena(t, c)

@@ -66,7 +66,9 @@ func processes(t *testing.T, c *harness.Carrier, gs *v1alpha1.GameServer) (agent
 
 // notebook is an object that Carrier only stores.
 func notebook(name string) *v1alpha1.WebhookConfiguration {
-	return &v1alpha1.WebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: name}}
+	return &v1alpha1.WebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: name}, Webhooks: []v1alpha1.Webhook{
+		{Type: v1alpha1.ConstraintWebhook, ClientConfig: v1alpha1.WebhookClientConfig{URL: "http://127.0.0.1/unused"}},
+	}}
 }
 
 // scribble stores a number in a notebook, with so many bytes beside it.

@@ -40,7 +40,9 @@ func TestOnlyTheLogsOfRunningGamesAndOfThoseThatEndedLastAreKept(t *testing.T) {
 	c.Create(c.Squad("arena", 1))
 	running := c.AwaitReady("arena", 1)[0].Name
 	c.Crash()
-	logOf := func(name string) string { return c.Dir.GameLog(types.NamespacedName{Namespace: c.Namespace, Name: name}) }
+	logOf := func(name string) string {
+		return c.Dir.GameLog(types.NamespacedName{Namespace: c.Namespace, Name: name})
+	}
 	for age := range 210 {
 		file := logOf(fmt.Sprint("ended-", age))
 		must(t, errors.Join(os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, nil, 0o600), os.Chtimes(file, time.Time{}, time.Now().Add(-time.Duration(age)*time.Hour))))

@@ -47,7 +47,7 @@ func TestGameNeedsNothingButHTTP(t *testing.T) {
 	sdk.call(http.MethodPost, "/health", "")
 	sdk.call(http.MethodPut, "/metadata/label", `{"key": "map", "value": "dunes"}`)
 	sdk.call(http.MethodPut, "/metadata/annotation", `{"key": "motd", "value": "a \"b\"\n"}`)
-	sdk.set("ready", true)
+	sdk.set("ready")
 	must(t, c.Get(gs)) // An answered write is stored.
 	must(t, errors.Join(
 		is("the label", gs.Labels["carrier.ocgi.dev/sdk-map"], "dunes"),
@@ -62,7 +62,7 @@ func TestGameNeedsNothingButHTTP(t *testing.T) {
 		}
 	}
 	holdMix(t, c, "0 old, 0 new, 1 draining")
-	sdk.set("drained", true)
+	sdk.set("drained")
 	awaitGone(t, c, gs)
 }
 
@@ -138,14 +138,14 @@ func TestRestartPolicyRestartsTheGameAndClearsItsConditions(t *testing.T) {
 	gs.Spec.ReadinessGates, gs.Spec.Template.Spec.RestartPolicy = []string{"ready"}, corev1.RestartPolicyOnFailure
 	c.Create(gs)
 	sdk := puppetOf(t, c, gs)
-	sdk.set("ready", true)
+	sdk.set("ready")
 	awaitServer(t, c, gs, lifecycle.Ready)
 
 	gameProcess(t, c, gs).Signal(syscall.SIGKILL)
 	await(t, c, gs, func() error { return is("restarts", gs.Status.Restarts, 1) })
 	must(t, is("ready", lifecycle.Ready(gs), false))
 	wait.For(t, "the second start", func() error { return is("starts", strings.Count(awaitLog(t, c, gs, ""), "started\n"), 2) })
-	sdk.set("ready", true)
+	sdk.set("ready")
 	awaitServer(t, c, gs, lifecycle.Ready)
 
 	gameProcess(t, c, gs).Signal(syscall.SIGUSR1)

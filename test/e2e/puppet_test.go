@@ -56,9 +56,9 @@ func (p puppet) call(method, path, body string) string {
 	return reply
 }
 
-func (p puppet) set(condition string, value bool) {
+func (p puppet) set(condition string) {
 	p.t.Helper()
-	p.call(http.MethodPut, "/condition", fmt.Sprintf(`{"key": %q, "value": "%t"}`, condition, value))
+	p.call(http.MethodPut, "/condition", fmt.Sprintf(`{"key": %q, "value": "true"}`, condition))
 }
 
 func fetch(t *testing.T, caller *http.Client, method, url, body string) (status int, reply string) {

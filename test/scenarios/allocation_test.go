@@ -76,7 +76,7 @@ func TestWriteOfUnknownOutcomeIsSettledBeforeItsKeyIsServedAgain(t *testing.T) {
 		r, c := up(t, 2)
 		c = alone(r, c)
 		c.delay(frozen)
-		c.once("/status", loseReply)
+		c.onceOnStatus(loseReply)
 		r.mustHoldOnly("K", c.allocate(&request{Key: "K"}))
 	})
 	t.Run("the request arrives after its allocation has ended", func(t *testing.T) {
@@ -84,7 +84,7 @@ func TestWriteOfUnknownOutcomeIsSettledBeforeItsKeyIsServedAgain(t *testing.T) {
 		r, c := up(t, 2)
 		c = alone(r, c)
 		late := make(chan func() (*http.Response, error), 1)
-		c.once("/status", func(_ *http.Request, send func() (*http.Response, error)) (*http.Response, error) {
+		c.onceOnStatus(func(_ *http.Request, send func() (*http.Response, error)) (*http.Response, error) {
 			late <- send
 			return nil, errNetwork
 		})
@@ -102,7 +102,7 @@ func TestWriteOfUnknownOutcomeIsSettledBeforeItsKeyIsServedAgain(t *testing.T) {
 // stall holds the replica's next status write until proceed is called. sent is closed once there is one.
 func stall(c *carrier) (sent <-chan struct{}, proceed func()) {
 	arrived, free := make(chan struct{}), make(chan struct{})
-	c.once("/status", func(_ *http.Request, send func() (*http.Response, error)) (*http.Response, error) {
+	c.onceOnStatus(func(_ *http.Request, send func() (*http.Response, error)) (*http.Response, error) {
 		close(arrived)
 		<-free
 		return send()

@@ -53,16 +53,15 @@ func upAutoscaled(t *testing.T, idle int, edits ...squadEdit) (*rig, *carrier) {
 }
 
 // awaitStatus waits for a status of the present spec that check accepts.
-func (r *rig) awaitStatus(what string, check func(v1alpha1.SquadStatus) bool) (status v1alpha1.SquadStatus) {
+func (r *rig) awaitStatus(what string, check func(v1alpha1.SquadStatus) bool) {
 	r.t.Helper()
 	wait.For(r.t, what, func() error {
 		squad := r.squad("arena")
-		if status = squad.Status; status.ObservedGeneration != squad.Generation || !check(status) {
+		if status := squad.Status; status.ObservedGeneration != squad.Generation || !check(status) {
 			return fmt.Errorf("the status is %+v, with %+v", status, status.Autoscaling)
 		}
 		return nil
 	})
-	return status
 }
 
 func (r *rig) awaitTarget(n int32, rule v1alpha1.AutoscalingRule) {
@@ -84,7 +83,7 @@ func (r *rig) awaitCondition(conditionType, reason string) (message string) {
 
 func (r *rig) mustHaveStarted(want int) {
 	r.t.Helper()
-	if starts, _, _ := r.counts(); starts != want {
+	if starts, _ := r.counts(); starts != want {
 		r.t.Errorf("%d games were started, want %d", starts, want)
 	}
 }
@@ -228,7 +227,7 @@ func TestAutoscaledSquadKeepsItsStandbyAndItsMatchesThroughEveryStrategy(t *test
 				r.await(2, "idle on v2", lifecycle.Idle, on("v2"))
 			}
 			for i, name := range old {
-				r.must(r.mustRun(name, "v1"))
+				r.must(r.stillRunsV1(name))
 				c.release(fmt.Sprint("old", i))
 			}
 			r.awaitCondition(v1alpha1.Progressing, util.NewGSSetReadyReason)
@@ -266,7 +265,7 @@ func TestDeletedAutoscaledSquadWaitsForItsMatchesAndStartsNothing(t *testing.T) 
 	r.must(apiClient.Delete(t.Context(), r.squad("arena")))
 	r.await(1, "there")
 	c.mustFallSilent()
-	r.must(r.mustRun(busy, "v1"))
+	r.must(r.stillRunsV1(busy))
 	c.release("match0")
 	r.await(0, "there")
 	r.mustHaveStarted(2)

@@ -45,11 +45,11 @@ func (l *link) delay(by time.Duration, resources ...string) {
 	}
 }
 
-// once has the next write whose path ends in suffix go through an interceptor.
-func (l *link) once(suffix string, intercept interceptor) {
+// onceOnStatus has the next write of a status go through an interceptor.
+func (l *link) onceOnStatus(intercept interceptor) {
 	var used atomic.Bool
 	l.intercept.Store(new(interceptor(func(request *http.Request, send func() (*http.Response, error)) (*http.Response, error) {
-		if strings.HasSuffix(request.URL.Path, suffix) && !used.Swap(true) {
+		if strings.HasSuffix(request.URL.Path, "/status") && !used.Swap(true) {
 			return intercept(request, send)
 		}
 		return send()

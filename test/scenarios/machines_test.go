@@ -33,9 +33,9 @@ type machines struct {
 	// place, if set, chooses a server's node.
 	place func(gs *v1alpha1.GameServer) string
 	games map[string]*game
-	// starts counts the games that were started, and peak the most there have been at once.
-	starts, peak int
-	subscribers  []func(types.NamespacedName)
+	// starts counts the games that were started.
+	starts      int
+	subscribers []func(types.NamespacedName)
 }
 
 type game struct {
@@ -61,7 +61,6 @@ func (m *machines) Start(_ context.Context, gs *v1alpha1.GameServer) error {
 		}
 		m.games[gs.Name] = g
 		m.starts++
-		m.peak = max(m.peak, len(m.games))
 		if g.placed = m.room == 0 || m.placed() < m.room; g.placed {
 			m.launch(g)
 		}
@@ -217,11 +216,11 @@ func (m *machines) leave(key string) {
 	})
 }
 
-// counts tells how many games were started, the most there have been at once, and how many there are.
-func (m *machines) counts() (starts, peak, live int) {
+// counts tells how many games were started, and how many there are.
+func (m *machines) counts() (starts, live int) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.starts, m.peak, len(m.games)
+	return m.starts, len(m.games)
 }
 
 // runs tells the image of a server's game, or "".

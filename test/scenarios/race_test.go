@@ -84,7 +84,7 @@ func TestTwoLeadersRaceAllocationAgainstEveryRemoval(t *testing.T) {
 		}
 	}
 
-	starts, _, _ := r.counts()
+	starts, _ := r.counts()
 	t.Logf("%d rounds against %d removals: %d games were started, and %d writes lost a race", played.Load(), removals, starts, conflicts.Load())
 	if held := r.held(); len(held) > 0 {
 		t.Errorf("every key was released, and these are held: %v", held)

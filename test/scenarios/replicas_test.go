@@ -40,7 +40,7 @@ func TestScaleUpWithLateWatchesAndANewLeaderMakesNoServerTooMany(t *testing.T) {
 	r.await(500, "idle", lifecycle.Idle)
 	wait.Holds(t, "the late events change nothing", 6*time.Second, func() error {
 		_, most := count()
-		if starts, _, live := r.counts(); most != 500 || starts != 500 || live != 500 {
+		if starts, live := r.counts(); most != 500 || starts != 500 || live != 500 {
 			return fmt.Errorf("there have been %d servers at once, %d games were started, and %d run", most, starts, live)
 		}
 		return nil
@@ -125,7 +125,7 @@ func TestGameThatExitsAtOnceBacksOffSaysWhyAndRecovers(t *testing.T) {
 		return loop.FindCondition(r.squad("arena").Status.Conditions, v1alpha1.ReplicaFailure)
 	}
 	wait.Holds(t, "it starts a few dozen games at most", time.Minute, func() error {
-		if starts, _, _ := r.counts(); starts > 48 {
+		if starts, _ := r.counts(); starts > 48 {
 			return fmt.Errorf("it has started %d", starts)
 		}
 		return nil

@@ -105,7 +105,7 @@ func TestInPlaceUpdateTakesIdleServersNowAndEachBusyOneAfterItsRelease(t *testin
 		}
 		c.release(fmt.Sprint("match", i))
 	}
-	if starts, _, _ := r.counts(); starts != 4 {
+	if starts, _ := r.counts(); starts != 4 {
 		t.Errorf("%d games were started, want only the first 4", starts)
 	}
 }
@@ -129,7 +129,7 @@ func TestAllocatedServerOutlastsEveryWayOfRemovingIt(t *testing.T) {
 			busy := c.allocate(&request{Key: "match"})
 			remove(r)
 			r.await(1, "draining with a match", lifecycle.Allocated, lifecycle.Draining)
-			wait.Holds(t, "its game runs", time.Second, func() error { return r.mustRun(busy, "v1") })
+			wait.Holds(t, "its game runs", time.Second, func() error { return r.stillRunsV1(busy) })
 			if again := c.allocate(&request{Key: "match"}); again != busy {
 				t.Errorf("a retry got %s, want %s", again, busy)
 			}
@@ -162,13 +162,13 @@ func TestRemovalDecidedOnAStaleCopySparesAServerThatBecameBusy(t *testing.T) {
 			if gs.DeletionTimestamp != nil && name != "deletion" {
 				t.Errorf("%s was deleted as if it were idle", busy)
 			}
-			wait.Holds(t, "its game runs", time.Second, func() error { return r.mustRun(busy, "v1") })
+			wait.Holds(t, "its game runs", time.Second, func() error { return r.stillRunsV1(busy) })
 		})
 	}
 }
 
-func (r *rig) mustRun(name, image string) error {
-	if runs := r.runs(name); runs != image {
+func (r *rig) stillRunsV1(name string) error {
+	if runs := r.runs(name); runs != "v1" {
 		return fmt.Errorf("%s runs %q", name, runs)
 	}
 	return nil

@@ -46,7 +46,9 @@ func BenchmarkLatencyAgainstABarePatch(b *testing.B) {
 				r.must(err)
 			}))
 		}
-		median := func(all []time.Duration) float64 { return slices.Sorted(slices.Values(all))[samples/2].Seconds() * 1000 }
+		median := func(all []time.Duration) float64 {
+			return slices.Sorted(slices.Values(all))[samples/2].Seconds() * 1000
+		}
 		b.ReportMetric(median(bare), "ms/patch")
 		b.ReportMetric(median(allocated), "ms/allocation")
 		b.ReportMetric(median(allocated)/median(bare), "ratio")

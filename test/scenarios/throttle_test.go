@@ -22,7 +22,7 @@ func TestAClaimThatIsThrottledIsSentAgain(t *testing.T) {
 	t.Parallel()
 	r, c := up(t, 2)
 	c = alone(r, c)
-	c.once("/status", func(*http.Request, func() (*http.Response, error)) (*http.Response, error) {
+	c.onceOnStatus(func(*http.Request, func() (*http.Response, error)) (*http.Response, error) {
 		return comeBack(http.StatusTooManyRequests, "TooManyRequests"), nil
 	})
 	server, err := c.try(t.Context(), &request{Key: "K"})
@@ -39,7 +39,7 @@ func TestAClaimStoredBehindAServerErrorIsNotTakenForRefused(t *testing.T) {
 	c.intercept.Store(new(interceptor(func(request *http.Request, send func() (*http.Response, error)) (*http.Response, error) {
 		switch attempts.Add(1) {
 		case 1:
-			_, _ = loseReply(request, send) //nolint:bodyclose // It gives no response.
+			_, _ = loseReply(request, send) // It gives no response.
 			return comeBack(http.StatusInternalServerError, "ServerTimeout"), nil
 		case 2:
 			return nil, syscall.ECONNREFUSED

@@ -14,7 +14,8 @@ import (
 func TestIdleAgentOfAnAgonesGameHoldsAtMost4MiB(t *testing.T) {
 	t.Parallel()
 	g := start(t, harness.Shared(t), builtForAgones)
-	defer g.agones.send("GET /watch/gameserver", "").Body.Close()
+	watch := g.agones.send("GET /watch/gameserver", "")
+	defer watch.Body.Close()
 	g.agones.ok("POST /ready", "")
 	g.allocate(`"awaitAccept": true`)
 	_, err := g.addRoom(t.Context())

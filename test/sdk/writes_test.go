@@ -91,7 +91,8 @@ func TestWatcherThatNeverReadsHoldsNothingUp(t *testing.T) {
 	g := start(t, harness.Shared(t))
 	stuck, err := g.rpc.WatchGameServer(t.Context(), &sdkpb.Empty{})
 	must(t, err)
-	defer g.sdk.send("GET /watch/gameserver", "").Body.Close()
+	unread := g.sdk.send("GET /watch/gameserver", "")
+	defer unread.Body.Close()
 
 	// Together these are far more than the stream's window, so its sender comes to a halt.
 	const writes = 60

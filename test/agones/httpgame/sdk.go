@@ -41,9 +41,9 @@ func send(method, path, body string) *http.Response {
 
 func call(method, path, body string, status int) []byte {
 	response := send(method, path, body)
-	defer response.Body.Close()
 	reply, err := io.ReadAll(response.Body)
 	must(err)
+	must(response.Body.Close())
 	if response.StatusCode != status {
 		log.Fatalf("%s %s %s gave %s, not %d: %s", method, path, body, response.Status, status, reply)
 	}

@@ -90,6 +90,9 @@ func (g *game) serve(ctx context.Context, conn net.Conn) {
 	defer conn.Close()
 	fmt.Fprintln(conn, g.greeting)
 	for lines := bufio.NewScanner(conn); lines.Scan(); {
+		if lines.Text() == "die" {
+			panic("told to die")
+		}
 		reply, err := g.obey(ctx, lines.Text())
 		if err != nil {
 			reply = "failed"
@@ -109,8 +112,6 @@ func (g *game) obey(ctx context.Context, line string) (string, error) {
 		return number, g.carrier.SetAnnotation(ctx, "number", number)
 	case "release":
 		return "ok", g.carrier.Release(ctx, key)
-	case "die":
-		os.Exit(1)
 	}
 	return "ok", nil
 }

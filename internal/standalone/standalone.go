@@ -118,10 +118,10 @@ func run(ctx context.Context, options Options, requests <-chan request, keys *cr
 	if err := services.AddSquads(mgr, fleet, options.Dir); err != nil {
 		return err
 	}
-	stopped := make(chan error, 1)
+	stopped, done := make(chan error, 1), make(chan struct{})
 	go func() {
 		stopped <- mgr.Start(ctx)
-		close(stopped)
+		close(done)
 	}()
 	if !fleet.WaitForSync(ctx) {
 		return errors.Join(ctx.Err(), <-stopped)
@@ -152,7 +152,7 @@ func run(ctx context.Context, options Options, requests <-chan request, keys *cr
 	stop()
 	// The controllers would complain if the API server went first.
 	select {
-	case <-stopped:
+	case <-done:
 	case <-time.After(time.Second):
 	}
 	return err

@@ -10,8 +10,8 @@ func allocate(key string, match int, begin, end Time, outcome Outcome, server st
 	return Call{Key: key, Match: match, Slots: 1, Capacity: 1, Begin: begin, End: end, Outcome: outcome, Server: server}
 }
 
-func release(match int, begin, end Time, outcome Outcome) Call {
-	return Call{Release: true, Key: "k", Match: match, Begin: begin, End: end, Outcome: outcome}
+func release(begin, end Time, outcome Outcome) Call {
+	return Call{Release: true, Key: "k", Match: 1, Begin: begin, End: end, Outcome: outcome}
 }
 
 // usage is ten minutes of samples of one start, with that many more goroutines in each.
@@ -46,9 +46,9 @@ func TestCheckFindsEachViolationAndExcusesNothingElse(t *testing.T) {
 		"a player sent to a killed game":         {History{Sessions: []Session{refused}, Kills: []Kill{{"a", 7, 4}}}, ""},
 		"a killed game that had come back":       {History{Sessions: []Session{{Server: "a", Process: 8, Begin: 5, End: 6}, refused}, Kills: []Kill{{"a", 7, 4}}}, Dropped},
 
-		"two matches in one slot":          {History{Calls: []Call{first, allocate("l", 2, 3, 4, Done, "a"), release(1, 5, 6, Done)}}, SlotTwice},
-		"a slot taken during its release":  {History{Calls: []Call{first, release(1, 3, 6, Done), allocate("l", 2, 4, 5, Done, "a")}}, ""},
-		"a slot after an unheard release":  {History{Calls: []Call{first, release(1, 3, 4, Unknown), allocate("l", 2, 5, 6, Done, "a")}}, ""},
+		"two matches in one slot":          {History{Calls: []Call{first, allocate("l", 2, 3, 4, Done, "a"), release(5, 6, Done)}}, SlotTwice},
+		"a slot taken during its release":  {History{Calls: []Call{first, release(3, 6, Done), allocate("l", 2, 4, 5, Done, "a")}}, ""},
+		"a slot after an unheard release":  {History{Calls: []Call{first, release(3, 4, Unknown), allocate("l", 2, 5, 6, Done, "a")}}, ""},
 		"two slots of a server with three": {History{Calls: []Call{{Key: "k", Match: 1, Slots: 2, Capacity: 3, Outcome: Done, Server: "a"}, {Key: "l", Match: 2, Slots: 2, Capacity: 3, Outcome: Done, Server: "a"}}}, SlotTwice},
 
 		"a retry that gets its server":     {History{Calls: []Call{allocate("k", 1, 0, 1, Unknown, ""), first, allocate("k", 1, 3, 4, Done, "a")}}, ""},
@@ -56,8 +56,8 @@ func TestCheckFindsEachViolationAndExcusesNothingElse(t *testing.T) {
 		"a retry that gets none":           {History{Calls: []Call{first, allocate("k", 1, 3, 4, NoSlot, "")}}, KeyMoved},
 		"a retry after a kill":             {History{Calls: []Call{first, allocate("k", 1, 4, 5, Done, "b")}, Kills: []Kill{{"a", 7, 3}}}, ""},
 		"a key that moved before the kill": {History{Calls: []Call{first, allocate("k", 1, 4, 5, Done, "b")}, Kills: []Kill{{"a", 7, 6}}}, KeyMoved},
-		"a key in use after its release":   {History{Calls: []Call{first, release(1, 3, 4, Done), allocate("k", 2, 5, 6, KeyInUse, "")}}, KeyMoved},
-		"a key used again":                 {History{Calls: []Call{first, release(1, 3, 4, Done), allocate("k", 2, 5, 6, Done, "b")}}, ""},
+		"a key in use after its release":   {History{Calls: []Call{first, release(3, 4, Done), allocate("k", 2, 5, 6, KeyInUse, "")}}, KeyMoved},
+		"a key used again":                 {History{Calls: []Call{first, release(3, 4, Done), allocate("k", 2, 5, 6, Done, "b")}}, ""},
 
 		"a read that misses a write":      {History{Acked: []Value{{"a", 2, 1}}, Reads: []Value{{"a", 1, 2}}}, WriteLost},
 		"a read that began before it":     {History{Acked: []Value{{"a", 2, 3}}, Reads: []Value{{"a", 1, 2}}}, ""},

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"time"
 )
@@ -63,6 +64,7 @@ func (r *rig) measureAllocations(ctx context.Context, take claim) error {
 }
 
 func (g *games) measureSquadAllocations(ctx context.Context) error {
+	go g.profile(ctx, http.DefaultClient, "http://"+g.health, "allocations", "profile?seconds=10")
 	if err := g.measureAllocations(ctx, func(ctx context.Context, i int) error { return g.allocate(ctx, mainSquad, matchKey(i)) }); err != nil {
 		return err
 	}

@@ -79,7 +79,7 @@ func (r *rig) bringUpCarrier(ctx context.Context, squads int) (*games, error) {
 	cpu := fmt.Sprint("profile?seconds=", 15*r.servers/baseServers)
 	go c.profile(ctx, http.DefaultClient, "http://"+c.health, "cpu", cpu)
 	go c.profile(ctx, apiClient, r.Config.Host, "apiserver", cpu)
-	began := time.Now()
+	began, peak := time.Now(), 0.0
 	err = r.timed(bringUp, func() error {
 		err := inParallel(ctx, squads, 8, func(ctx context.Context, i int) error {
 			return r.api.Create(ctx, squad(fmt.Sprint("arena-", i), r.servers/squads))
@@ -87,7 +87,11 @@ func (r *rig) bringUpCarrier(ctx context.Context, squads int) (*games, error) {
 		if err != nil {
 			return err
 		}
-		return g.awaitReady(ctx, r.servers)
+		return await(ctx, func() bool {
+			memory, _ := c.privateMiB() // The reading below reports an error.
+			peak = max(peak, memory)
+			return g.ready.Load() == int64(r.servers)
+		})
 	})
 	if err != nil {
 		return nil, err
@@ -95,6 +99,7 @@ func (r *rig) bringUpCarrier(ctx context.Context, squads int) (*games, error) {
 	time.Sleep(memoryAfter)
 	memory, err := c.privateMiB()
 	r.record(privateMemory, memory)
+	r.record(peakMemory, peak)
 	c.profile(ctx, http.DefaultClient, "http://"+c.health, "heap", "heap?gc=1")
 	return g, errors.Join(err, r.recordWrites(ctx, began, carrierUser))
 }

@@ -13,7 +13,7 @@ import (
 	"path/filepath"
 )
 
-var profileDir = flag.String("profiles", "", "a directory for profiles of Carrier and the API server during a bring-up; taking them costs time")
+var profileDir = flag.String("profiles", "", "a directory for profiles of Carrier and the API server during a bring-up and allocations; taking them costs time")
 
 // profile saves one of /debug/pprof from a server, if profiles are wanted.
 func (c *carrier) profile(ctx context.Context, client *http.Client, server, name, route string) {

@@ -13,6 +13,7 @@ const (
 	bringUp          = "From 0 to all ready, s"
 	writesEach       = "Writes a server"
 	privateMemory    = "Controller's private memory, MiB"
+	peakMemory       = "The same at its peak, MiB"
 	latency          = "Allocation p50, 1 client, ms"
 	rate             = "Allocations a second, 50 clients"
 	sharedRate       = "The same, capacity 100, 200 clients"
@@ -26,7 +27,7 @@ const (
 )
 
 var measures = []string{
-	bringUp, writesEach, latency, rate, sharedRate, rollingUpdate, privateMemory,
+	bringUp, writesEach, latency, rate, sharedRate, rollingUpdate, privateMemory, peakMemory,
 	busyLatency, busyWorstLatency, busySDKLatency, restartServes, restartAgents, restartWrites,
 }
 

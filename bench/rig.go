@@ -131,7 +131,7 @@ func settle(ctx context.Context) error {
 }
 
 func await(ctx context.Context, done func() bool) error {
-	return wait.PollUntilContextTimeout(ctx, 10*time.Millisecond, patience, true, func(context.Context) (bool, error) { return done(), nil })
+	return wait.PollUntilContextTimeout(ctx, 25*time.Millisecond, patience, true, func(context.Context) (bool, error) { return done(), nil })
 }
 
 // inParallel does n jobs, so many at a time.

@@ -45,7 +45,10 @@ func finish(file string) error {
 	if at(crd, "spec", "names")["kind"] == "GameServer" {
 		// A marker would put this default in templates too, where unset means "inherit".
 		version := at(crd, "spec")["versions"].([]any)[0].(node)
-		at(version, "schema", "openAPIV3Schema", "properties", "spec", "properties", "scheduling")["default"] = "MostAllocated"
+		spec := at(version, "schema", "openAPIV3Schema", "properties", "spec", "properties")
+		at(spec, "scheduling")["default"] = "MostAllocated"
+		// Otherwise managedFields mirrors the whole Pod template, and every write to a server pays for that.
+		at(spec, "template")["x-kubernetes-map-type"] = "atomic"
 	}
 	compact, err := json.Marshal(crd)
 	if err != nil {

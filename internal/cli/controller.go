@@ -62,6 +62,7 @@ func controllerCommand(t *target) *cobra.Command {
 	flags.StringSliceVar(&options.TLSNames, "tls-name", nil, "a further name or address for the certificate")
 	addPortFlags(cmd, &options.MinPort, &options.MaxPort)
 	flags.DurationVar(&options.QuietGrace, "quiet-node-grace", time.Minute, "how long a node may be quiet before its unallocated servers are replaced")
+	flags.IntVar(&options.ParallelWrites, "parallel-writes", 8, "how many writes the controllers may have in flight; allocations and games' writes do not count")
 
 	flags.StringVar(&f.scheduling, "pod-scheduling-config", "", "a PodSchedulingConfig for every game Pod, as JSON or YAML")
 	flags.StringVar(&options.Pods.Agent.Image, "agent-image", "carrier-agent:"+build.Version, "the sidecar's image")
@@ -83,6 +84,9 @@ func controllerCommand(t *target) *cobra.Command {
 func (f controllerFlags) readCluster(t *target, options *kube.Options) error {
 	if f.resourceLock != "leases" {
 		return fmt.Errorf("--election-resource-lock must be leases, not %q: Kubernetes has dropped the others", f.resourceLock)
+	}
+	if options.ParallelWrites < 1 {
+		return fmt.Errorf("--parallel-writes must be at least 1, not %d", options.ParallelWrites)
 	}
 	if _, _, err := net.SplitHostPort(options.GatewayAddress); options.GatewayAddress != "" && err != nil {
 		return fmt.Errorf("--gateway-address must be HOST:PORT: %w", err)

@@ -49,6 +49,8 @@ type Options struct {
 	MinPort, MaxPort int32
 	// QuietGrace is how long a node may be quiet before its unallocated servers are replaced.
 	QuietGrace time.Duration
+	// ParallelWrites is how many writes the controllers may have in flight.
+	ParallelWrites int
 	// Resync is how often every object is looked at again, or 0.
 	Resync time.Duration
 	Pods   pod.Options
@@ -81,7 +83,9 @@ func Run(ctx context.Context, options Options) error {
 
 	caches := pod.Caches()
 	caches[&corev1.Service{}] = cache.ByObject{Label: pod.GameLabels.AsSelector()}
-	mgr, fleet, err := core.NewManager(ctx, config, election.apply(manager.Options{Cache: cache.Options{ByObject: caches}}))
+	mgr, fleet, err := core.NewManager(ctx, config, election.apply(manager.Options{
+		Cache: cache.Options{ByObject: caches}, BaseContext: core.Paced(options.ParallelWrites),
+	}))
 	if err != nil {
 		return err
 	}
@@ -124,6 +128,7 @@ func Run(ctx context.Context, options Options) error {
 	door.routes.Handle("/", dashboard.Handler(services.Handler(), ""))
 
 	group, ctx := errgroup.WithContext(ctx)
+	go returnMemory(ctx)
 	group.Go(func() error { return mgr.Start(ctx) })
 	group.Go(func() error { return id.keepFresh(ctx) })
 	group.Go(func() error { return fleet.Resync(ctx, options.Resync) })

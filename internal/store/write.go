@@ -48,6 +48,7 @@ func (s *Store[T]) Fetch(ctx context.Context, key types.NamespacedName) (T, erro
 // Create makes the object, which must have a name. The store shows it as pending from before the
 // request is sent, and goes on doing so for as long as the outcome is unknown.
 func (s *Store[T]) Create(ctx context.Context, object T) (T, error) {
+	defer keepPace(ctx)()
 	key := client.ObjectKeyFromObject(object)
 	s.changing.Lock()
 	_, exists := s.entries[key]
@@ -101,6 +102,7 @@ func (s *Store[T]) Send(ctx context.Context, object T, patchType types.PatchType
 	if err != nil {
 		return object, err
 	}
+	defer keepPace(ctx)()
 	done, err := s.takeTurn(ctx, object)
 	if err != nil {
 		return object, s.failed(ctx, "updating", object, err)
@@ -116,6 +118,7 @@ func (s *Store[T]) Send(ctx context.Context, object T, patchType types.PatchType
 
 // Delete deletes the object, on condition that it is still at that version.
 func (s *Store[T]) Delete(ctx context.Context, object T) error {
+	defer keepPace(ctx)()
 	done, err := s.takeTurn(ctx, object)
 	if err != nil {
 		return s.failed(ctx, "deleting", object, err)
@@ -127,6 +130,7 @@ func (s *Store[T]) Delete(ctx context.Context, object T) error {
 // DeleteAnyVersion deletes the object however it has changed. It is for carrying out a removal
 // that a conditional write has already decided.
 func (s *Store[T]) DeleteAnyVersion(ctx context.Context, object T) error {
+	defer keepPace(ctx)()
 	return s.delete(ctx, object, metav1.Preconditions{UID: new(object.GetUID())})
 }
 

@@ -4445,6 +4445,7 @@ spec:
                     - containers
                     type: object
                 type: object
+                x-kubernetes-map-type: atomic
                 x-kubernetes-validations:
                 - message: spec.containers must have a container named "server"
                   rule: has(self.spec) && self.spec.containers.exists(c, c.name ==

@@ -17,7 +17,6 @@ import (
 	"github.com/carrier-gs/carrier/internal/scale"
 	"github.com/carrier-gs/carrier/internal/store"
 	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
-	"github.com/carrier-gs/carrier/pkg/util"
 )
 
 // Controller reconciles GameServerSets.
@@ -65,12 +64,7 @@ func (c *Controller) subscribe(wake loop.Wake) {
 	}
 	loop.WakeSelf(c.Fleet.Sets, wake)
 	loop.OnChange(c.Fleet.Sets, func(set *v1alpha1.GameServerSet) { wakeFamily(set, 0) })
-	loop.OnChange(c.Fleet.Servers, func(gs *v1alpha1.GameServer) {
-		key, _ := loop.Parent(gs, "GameServerSet", util.GameServerSetLabelKey)
-		if set, ok := c.Fleet.Sets.Get(key); ok {
-			wakeFamily(set, loop.Gather(c.Fleet.Servers.Count(store.OwnedBy(set.UID))))
-		}
-	})
+	loop.OnServerChange(c.Fleet, wakeFamily)
 	c.Fleet.Squads.Subscribe(func(before, after *v1alpha1.Squad) {
 		if after == nil {
 			for _, set := range c.Fleet.Sets.List(store.OwnedBy(before.UID)) {

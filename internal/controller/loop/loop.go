@@ -15,7 +15,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
+	"github.com/carrier-gs/carrier/internal/lifecycle"
+	"github.com/carrier-gs/carrier/internal/rollout"
 	"github.com/carrier-gs/carrier/internal/store"
+	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
+	"github.com/carrier-gs/carrier/pkg/util"
 )
 
 // Wake asks for an object to be reconciled after a delay, which may be 0.
@@ -105,6 +109,28 @@ func WakeSelf[T store.Object](s *store.Store[T], wake Wake) {
 // take a bounded share of the time however large the Squad is.
 func Gather(servers int) time.Duration {
 	return time.Duration(servers) * 20 * time.Microsecond
+}
+
+// OnServerChange calls wake with the set of each server that changes, and how long that news can wait.
+func OnServerChange(fleet *store.Fleet, wake func(set *v1alpha1.GameServerSet, after time.Duration)) {
+	fleet.Servers.Subscribe(func(before, after *v1alpha1.GameServer) {
+		routine := before != nil && after != nil && lifecycle.InService(before) && lifecycle.InService(after)
+		for _, gs := range [2]*v1alpha1.GameServer{before, after} {
+			if gs == nil {
+				continue
+			}
+			key, _ := Parent(gs, "GameServerSet", util.GameServerSetLabelKey)
+			set, ok := fleet.Sets.Get(key)
+			if !ok {
+				continue
+			}
+			delay := Gather(fleet.Servers.Count(store.OwnedBy(set.UID)))
+			if routine && set.Annotations[rollout.AutoscaledAnnotation] == "" {
+				delay *= 10 // A match that begins or ends calls for no new server here, and passes would slow the next one's allocation.
+			}
+			wake(set, delay)
+		}
+	})
 }
 
 // Sooner returns the shortest of the delays that is positive, or 0.

@@ -55,12 +55,7 @@ func (c *Controller) subscribe(wake loop.Wake) {
 	}
 	loop.WakeSelf(c.Fleet.Squads, wake)
 	loop.OnChange(c.Fleet.Sets, func(set *v1alpha1.GameServerSet) { wakeSquadOf(set, 0) })
-	loop.OnChange(c.Fleet.Servers, func(gs *v1alpha1.GameServer) {
-		key, _, _ := loop.Owner(gs, "GameServerSet")
-		if set, ok := c.Fleet.Sets.Get(key); ok {
-			wakeSquadOf(set, loop.Gather(c.Fleet.Servers.Count(store.OwnedBy(set.UID))))
-		}
-	})
+	loop.OnServerChange(c.Fleet, wakeSquadOf)
 }
 
 func (c *Controller) reconcile(ctx context.Context, key types.NamespacedName) (time.Duration, error) {

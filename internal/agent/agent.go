@@ -17,6 +17,8 @@ type Options struct {
 	// These two are nil unless the game was built for Agones.
 	AgonesGRPC, AgonesHTTP net.Listener
 	Gateway                Gateway
+	// NotesFile outlasts the agent. It is needed only where a game restarts and keeps its agent.
+	NotesFile string
 }
 
 type agent struct {
@@ -30,7 +32,7 @@ type agent struct {
 // Run serves until ctx ends or a listener fails.
 func Run(ctx context.Context, options Options) error {
 	m := newMirror()
-	a := &agent{mirror: m, link: newLink(options.Gateway, m), said: &said{}, beats: make(chan struct{}, 1)}
+	a := &agent{mirror: m, link: newLink(options.Gateway, m), said: recall(options.NotesFile), beats: make(chan struct{}, 1)}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return a.serveCarrier(ctx, options.GRPC, options.HTTP) })
 	if options.AgonesGRPC != nil {

@@ -18,12 +18,16 @@ import (
 type said struct {
 	// mu is held while a write takes its place, so that a repeat never overtakes a newer word.
 	mu      sync.Mutex
-	sayings []*saying
+	Sayings []*saying
+	// UpdateBegan is needed because start times are whole seconds, and an old process retires just before its in-place restart.
+	UpdateBegan time.Time
+	// file, if set, keeps the rest for the next agent, should this one die before Carrier has learnt of a restart.
+	file string
 }
 
 type saying struct {
-	condition *sdkpb.KeyValue
-	at        time.Time
+	Condition *sdkpb.KeyValue
+	At        time.Time
 }
 
 func conditionWrite(condition *sdkpb.KeyValue) *agentpb.ConnectRequest {
@@ -34,7 +38,7 @@ func conditionWrite(condition *sdkpb.KeyValue) *agentpb.ConnectRequest {
 func (a *agent) Say(ctx context.Context, condition *sdkpb.KeyValue, request *agentpb.ConnectRequest) error {
 	a.said.mu.Lock()
 	this := &saying{condition, time.Now()}
-	a.said.sayings = append(a.said.sayings, this)
+	a.said.Sayings = append(a.said.Sayings, this)
 	wait := a.enqueue(ctx, request)
 	a.said.mu.Unlock()
 
@@ -42,36 +46,38 @@ func (a *agent) Say(ctx context.Context, condition *sdkpb.KeyValue, request *age
 
 	a.said.mu.Lock()
 	defer a.said.mu.Unlock()
-	a.said.sayings = slices.DeleteFunc(a.said.sayings, func(s *saying) bool {
+	a.said.Sayings = slices.DeleteFunc(a.said.Sayings, func(s *saying) bool {
 		if err != nil {
 			return s == this
 		}
-		return s.condition.GetKey() == condition.GetKey() && s.at.Before(this.at)
+		return s.Condition.GetKey() == condition.GetKey() && s.At.Before(this.At)
 	})
+	a.said.note()
 	return err
 }
 
 // repeatAfterRestart writes again, after each restart, what the new process has said.
 func (a *agent) repeatAfterRestart(ctx context.Context) {
 	var last *agentpb.Snapshot
-	// Start times are whole seconds, and an old process retires just before its in-place restart.
-	var updateBegan time.Time
 	for snapshot := range a.Follow(ctx) {
 		if snapshot.GetRestarts() != last.GetRestarts() {
-			a.repeat(ctx, time.Unix(snapshot.GetStartTime(), 0), updateBegan)
+			a.repeat(ctx, time.Unix(snapshot.GetStartTime(), 0))
 		} else if last != nil && snapshot.GetUpdating() && !last.GetUpdating() {
-			updateBegan = time.Now()
+			a.said.mu.Lock()
+			a.said.UpdateBegan = time.Now()
+			a.said.note()
+			a.said.mu.Unlock()
 		}
 		last = snapshot
 	}
 }
 
-func (a *agent) repeat(ctx context.Context, started, updateBegan time.Time) {
+func (a *agent) repeat(ctx context.Context, started time.Time) {
 	var waits []func() (*agentpb.Snapshot, error)
 	a.said.mu.Lock()
-	a.said.sayings = slices.DeleteFunc(a.said.sayings, func(s *saying) bool { return s.at.Before(started) || s.at.Before(updateBegan) })
-	for _, s := range a.said.sayings {
-		waits = append(waits, a.enqueue(ctx, conditionWrite(s.condition)))
+	a.said.Sayings = slices.DeleteFunc(a.said.Sayings, func(s *saying) bool { return s.At.Before(started) || s.At.Before(a.said.UpdateBegan) })
+	for _, s := range a.said.Sayings {
+		waits = append(waits, a.enqueue(ctx, conditionWrite(s.Condition)))
 	}
 	a.said.mu.Unlock()
 	for _, wait := range waits {

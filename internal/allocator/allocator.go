@@ -56,6 +56,8 @@ type Allocator struct {
 	started, stopped chan struct{}
 	writeTurns       chan struct{}
 	writers          sync.WaitGroup
+	// writing is the context of writes, which keep to no pace and run to their end.
+	writing context.Context
 
 	mu    sync.Mutex
 	index *index
@@ -80,6 +82,7 @@ func New(options Options) *Allocator {
 // Start serves until ctx ends. It first reads up to the present, to know the last leader's keys, and
 // returns only once its writes are answered, so that the next leader can do the same.
 func (a *Allocator) Start(ctx context.Context) error {
+	a.writing = store.WithPace(context.WithoutCancel(ctx), nil)
 	if a.Synced(ctx) && a.Fleet.CatchUp(ctx) {
 		a.Fleet.Servers.Subscribe(a.observe)
 		a.Fleet.Sets.Subscribe(a.observeSet)

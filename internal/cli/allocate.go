@@ -83,7 +83,7 @@ func releaseCommand(t *target) *cobra.Command {
 					if _, err := allocator.Release(ctx, &carrierpb.ReleaseRequest{Namespace: t.namespace, Key: key}); err != nil {
 						return err
 					}
-					fmt.Fprintf(cmd.OutOrStdout(), "allocation %q released\n", key)
+					fmt.Fprintf(cmd.OutOrStdout(), "allocation %q released, if there was one\n", key)
 				}
 				return nil
 			})

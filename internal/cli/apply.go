@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -14,7 +15,7 @@ func applyCommand(t *target) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "apply -f FILE...",
 		Short: "Create or update objects from manifests",
-		Args:  cobra.NoArgs,
+		Args:  filesByFlag,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if len(files) == 0 {
 				return errors.New("give a manifest with -f FILE, or -f - for standard input")
@@ -33,4 +34,11 @@ func applyCommand(t *target) *cobra.Command {
 	cmd.Flags().StringArrayVarP(&files, "filename", "f", nil, "a YAML or JSON file, a directory of them, or - for standard input")
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "have the API server check the objects, and store nothing")
 	return cmd
+}
+
+func filesByFlag(_ *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		return fmt.Errorf("give each manifest with -f: -f %s", shellQuote(args[0]))
+	}
+	return nil
 }

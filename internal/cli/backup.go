@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"fmt"
+
 	"github.com/spf13/cobra"
 
 	"github.com/carrier-gs/carrier/internal/standalone"
@@ -14,7 +16,7 @@ func backupCommand(t *target) *cobra.Command {
 
 The file holds the Squads with their revisions, and not their servers, allocations or logs.
 Whoever can read it can run programs on the machine.`,
-		Args: cobra.ExactArgs(1),
+		Args: oneBackup,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			dir, err := t.standaloneDir()
 			if err != nil {
@@ -30,7 +32,7 @@ func restoreCommand(t *target) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "restore FILE",
 		Short: "Put a backup in a data directory in which nothing is running",
-		Args:  cobra.ExactArgs(1),
+		Args:  oneBackup,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			dir, err := t.standaloneDir()
 			if err != nil {
@@ -41,4 +43,11 @@ func restoreCommand(t *target) *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&force, "force", false, "move the directory's present store aside, and replace its credentials")
 	return cmd
+}
+
+func oneBackup(cmd *cobra.Command, args []string) error {
+	if len(args) != 1 {
+		return fmt.Errorf("give the backup's file: %s FILE", cmd.CommandPath())
+	}
+	return nil
 }

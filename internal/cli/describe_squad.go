@@ -43,11 +43,12 @@ func (t *target) describeSquad(ctx context.Context, s *sheet, squad *v1alpha1.Sq
 	s.waits(servers)
 	s.conditions(squad.Status.Conditions)
 	for _, set := range slices.Backward(sets) {
-		if set.Status.Replicas > 0 || rollout.Revision(set) == rollout.Revision(squad) {
-			s.line("Revisions", plain, "%d: %s of %s in %s", rollout.Revision(set), counted(int(set.Status.Replicas), "server"), imageOf(set), set.Name)
+		n := lifecycle.Count(servers, func(gs *v1alpha1.GameServer) bool { return metav1.IsControlledBy(gs, set) })
+		if n > 0 || rollout.Revision(set) == rollout.Revision(squad) {
+			s.line("Revisions", plain, "%d: %s of %s in %s", rollout.Revision(set), counted(n, "server"), imageOf(set), set.Name)
 		}
 	}
-	s.lines("Next", plain, nextSteps(squad, standing, len(sets)))
+	s.lines("Next", plain, nextSteps(squad, standing, sets))
 	return nil
 }
 
@@ -123,7 +124,8 @@ func (s *sheet) conditions(conditions []v1alpha1.Condition) {
 			c = red
 		}
 		if condition.Type == v1alpha1.Progressing {
-			condition.Message = "" // The line of the rollout has it.
+			condition.Message = ""                                  // The line of the rollout has it.
+			condition.LastTransitionTime = condition.LastUpdateTime // It is True from one rollout to the next.
 		}
 		s.line("Conditions", c, "%s", joined(": ", fmt.Sprintf("%s is %s (%s, %s)", condition.Type, condition.Status, condition.Reason, s.ago(condition.LastTransitionTime.Time)), condition.Message))
 	}
@@ -144,7 +146,7 @@ func strategyOf(squad *v1alpha1.Squad) string {
 	return strings.Join(parts, ", ")
 }
 
-func nextSteps(squad *v1alpha1.Squad, standing actions.Standing, revisions int) (steps []string) {
+func nextSteps(squad *v1alpha1.Squad, standing actions.Standing, sets []*v1alpha1.GameServerSet) (steps []string) {
 	suggest := func(verb, outcome string) {
 		steps = append(steps, fmt.Sprintf("`carrier %s -n %s squad/%s` %s", verb, squad.Namespace, squad.Name, outcome))
 	}
@@ -161,8 +163,19 @@ func nextSteps(squad *v1alpha1.Squad, standing actions.Standing, revisions int) 
 	if failing {
 		suggest("logs -f", "prints what its games write")
 	}
-	if revisions > 1 && !standing.Done && (failing || standing.Failed || standing.AtThreshold) {
-		suggest("rollout undo", "returns to the previous revision")
+	if len(sets) < 2 || standing.Done || !failing && !standing.Failed && !standing.AtThreshold {
+		return steps
 	}
+	// The previous revision may have been a failed try too.
+	for i, set := range slices.Backward(sets[:len(sets)-1]) {
+		if set.Annotations[rollout.CompletedAnnotation] != "" {
+			if i == len(sets)-2 {
+				break
+			}
+			suggest(fmt.Sprint("rollout undo --to-revision ", rollout.Revision(set)), "returns to the last revision that was rolled out whole")
+			return steps
+		}
+	}
+	suggest("rollout undo", "returns to the previous revision")
 	return steps
 }

@@ -53,12 +53,6 @@ func NewManager(ctx context.Context, config *rest.Config, options manager.Option
 	return mgr, fleet, err
 }
 
-// Paced is a manager's base context, under which its controllers have at most so many writes in flight.
-func Paced(writes int) manager.BaseContextFunc {
-	ctx := store.WithPace(context.Background(), make(store.Pace, writes))
-	return func() context.Context { return ctx }
-}
-
 // Controllers is what the controllers need from their surroundings.
 type Controllers struct {
 	Fleet   *store.Fleet

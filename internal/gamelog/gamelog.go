@@ -26,7 +26,7 @@ func Copy(ctx context.Context, out io.Writer, dir datadir.Dir, server types.Name
 	path := dir.GameLog(server)
 	logDir := filepath.Dir(path)
 	if _, err := os.Stat(logDir); errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("there is no log of a GameServer %s: it has not started, or `carrier get gs` knows it by another name", server)
+		return fmt.Errorf("there is no log of a GameServer %s: it has not started, or `carrier get gs` knows it by another name; for a Squad, say squad/NAME", server)
 	}
 	// The names of rotated files sort by age. Together they hold at most a few tens of megabytes.
 	rotated, err := fs.Glob(os.DirFS(logDir), "game-*.log")

@@ -129,6 +129,9 @@ func setCondition(gs *v1alpha1.GameServer, conditionType, value string, now time
 }
 
 func checkKey(what, given, stored string) error {
+	if given == "" {
+		return status.Errorf(codes.InvalidArgument, "the %s \"\" is not valid: the request needs the fields key and value", what)
+	}
 	if problems := validation.IsQualifiedName(stored); len(problems) > 0 {
 		return status.Errorf(codes.InvalidArgument, "the %s %.80q is not valid: %s", what, given, problems[0])
 	}

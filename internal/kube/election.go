@@ -31,6 +31,8 @@ const (
 	renewPeriod = 2 * time.Second
 )
 
+var errNoLeader = status.Error(codes.Unavailable, "the replicas are choosing a leader: try again")
+
 // election is the Lease. A holder's identity starts with its address, so the others can forward to it.
 type election struct {
 	resourcelock.Interface
@@ -80,20 +82,42 @@ func (e *election) Update(ctx context.Context, record resourcelock.LeaderElectio
 	if recent && record.HolderIdentity == e.Identity() {
 		return nil
 	}
+	return e.renew(ctx, record, e.Interface.Update)
+}
+
+// Create implements resourcelock.Interface.
+func (e *election) Create(ctx context.Context, record resourcelock.LeaderElectionRecord) error {
+	return e.renew(ctx, record, e.Interface.Create)
+}
+
+func (e *election) renew(ctx context.Context, record resourcelock.LeaderElectionRecord, write func(context.Context, resourcelock.LeaderElectionRecord) error) error {
 	began := time.Now()
-	if err := e.Interface.Update(ctx, record); err != nil {
+	if err := write(ctx, record); err != nil {
 		return err
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.renewed = began
+	if e.renewed = began; record.HolderIdentity != e.Identity() {
+		e.renewed = time.Time{}
+	}
 	return nil
+}
+
+// held reports whether no other replica can take the lead for some seconds yet. After a freeze
+// the library needs as long as renewDeadline to find out, and until then lets the controllers run.
+func (e *election) held() bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return time.Since(e.renewed) < renewDeadline
 }
 
 // Leader returns a connection to the replica that leads, or nil if this one does. Do not close it.
 func (e *election) Leader(context.Context) (*grpc.ClientConn, error) {
 	select {
 	case <-e.elected:
+		if !e.held() {
+			return nil, errNoLeader
+		}
 		return nil, nil
 	default:
 	}
@@ -101,7 +125,7 @@ func (e *election) Leader(context.Context) (*grpc.ClientConn, error) {
 	defer e.mu.Unlock()
 	address, _, _ := strings.Cut(e.holder, "_")
 	if address == "" || e.holder == e.Identity() {
-		return nil, status.Error(codes.Unavailable, "the replicas are choosing a leader: try again")
+		return nil, errNoLeader
 	}
 	if roots := e.id.roots.Load(); !roots.Equal(e.roots) {
 		e.roots = roots

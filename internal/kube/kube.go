@@ -26,6 +26,7 @@ import (
 	"github.com/carrier-gs/carrier/internal/pb/agentpb"
 	"github.com/carrier-gs/carrier/internal/ports"
 	"github.com/carrier-gs/carrier/internal/runtime/pod"
+	"github.com/carrier-gs/carrier/internal/store"
 )
 
 // Options configures one replica.
@@ -81,10 +82,11 @@ func Run(ctx context.Context, options Options) error {
 		return err
 	}
 
+	leading := store.WithLease(store.WithPace(context.Background(), make(store.Pace, options.ParallelWrites)), election.held)
 	caches := pod.Caches()
 	caches[&corev1.Service{}] = cache.ByObject{Label: pod.GameLabels.AsSelector()}
 	mgr, fleet, err := core.NewManager(ctx, config, election.apply(manager.Options{
-		Cache: cache.Options{ByObject: caches}, BaseContext: core.Paced(options.ParallelWrites),
+		Cache: cache.Options{ByObject: caches}, BaseContext: func() context.Context { return leading },
 	}))
 	if err != nil {
 		return err

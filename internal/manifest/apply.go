@@ -22,6 +22,9 @@ import (
 	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
 )
 
+// rulesSkipped is what the API server adds to most complaints about a field. It tells a user nothing.
+const rulesSkipped = ", <nil>: Invalid value: null: some validation rules were not checked because the object was invalid; correct the existing errors to complete validation"
+
 // Applier applies documents as `kubectl apply` does, and keeps the same record of what was last
 // applied, so that the two can be mixed.
 type Applier struct {
@@ -55,7 +58,7 @@ func (a Applier) Apply(ctx context.Context, documents []Document) error {
 		switch {
 		case a.DryRun && apierrors.IsNotFound(err): // Its namespace may be among the documents.
 		case err != nil:
-			problems = append(problems, fmt.Errorf("%s: %w", d.Source, err))
+			problems = append(problems, fmt.Errorf("%s: %s", d.Source, strings.Replace(err.Error(), rulesSkipped, "", 1)))
 		case a.DryRun:
 			fmt.Fprintf(a.Out, "%s %s (dry run)\n", Name(d.Unstructured), outcome)
 		default:
@@ -75,6 +78,8 @@ func (a Applier) applyOne(ctx context.Context, c client.Client, object *unstruct
 	switch {
 	case meta.IsNoMatchError(err) && object.GetKind() == "Namespace":
 		return "skipped: standalone needs none", nil
+	case meta.IsNoMatchError(err) && strings.HasSuffix(object.GroupVersionKind().Group, "agones.dev"):
+		return "", fmt.Errorf("the kind %q is that of Agones: apply what `carrier convert -f FILE` makes of it", object.GetKind())
 	case meta.IsNoMatchError(err):
 		return "", fmt.Errorf("the kind %q of %q is not served here; Carrier's are Squad, GameServerSet, GameServer and WebhookConfiguration of %s",
 			object.GetKind(), object.GetAPIVersion(), v1alpha1.SchemeGroupVersion)
@@ -85,7 +90,7 @@ func (a Applier) applyOne(ctx context.Context, c client.Client, object *unstruct
 	case namespaced:
 		object.SetNamespace(cmp.Or(object.GetNamespace(), a.Namespace))
 	}
-	if err := recordApplied(object); err != nil {
+	if err := errors.Join(checkStrategy(object), recordApplied(object)); err != nil {
 		return "", err
 	}
 
@@ -114,6 +119,17 @@ func (a Applier) applyOne(ctx context.Context, c client.Client, object *unstruct
 		return "unchanged", nil
 	}
 	return "configured", nil
+}
+
+// checkStrategy keeps a canary from going to every server. The API server cannot: it sees the type only with its default.
+func checkStrategy(object *unstructured.Unstructured) error {
+	strategy, _, _ := unstructured.NestedMap(object.Object, "spec", "strategy")
+	for field, kind := range map[string]string{"canaryUpdate": "CanaryUpdate", "inplaceUpdate": "InplaceUpdate"} {
+		if object.GetKind() == "Squad" && strategy[field] != nil && strategy["type"] == nil {
+			return fmt.Errorf("spec.strategy has %s and no type, so it would be a RollingUpdate: add `type: %s`", field, kind)
+		}
+	}
+	return nil
 }
 
 // withoutEcho cuts the whole patched object out of the API server's complaint about an unknown field.

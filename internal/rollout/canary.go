@@ -18,7 +18,11 @@ func (p *planner) canary() {
 	}
 	// The target can be above the threshold, which alone is leave to go past the desired number.
 	p.Max += min(target, share(Threshold(p.Strategy), p.Desired, true))
-	p.resizeOld(rest, p.Desired-len(p.proven(p.kept(p.New))))
+	needed := p.Desired - len(p.proven(p.kept(p.New)))
+	if p.New.Crashing {
+		rest = needed // It may have looked sound for long enough to cost some old servers.
+	}
+	p.resizeOld(rest, needed)
 }
 
 // target is how many servers are to be on the new build, under a strategy that has a threshold.

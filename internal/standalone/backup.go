@@ -87,9 +87,8 @@ func Backup(ctx context.Context, dir datadir.Dir, file string, out io.Writer) er
 	if err := errors.Join(json.NewEncoder(packer).Encode(b), packer.Close()); err != nil {
 		return err
 	}
-	// Renaming over a device or a pipe would put a plain file in its place.
-	if info, err := os.Stat(file); err == nil && !info.Mode().IsRegular() {
-		return fmt.Errorf("%s is not a plain file: give the name of one to write", file)
+	if info, err := os.Stat(file); err == nil && (!info.Mode().IsRegular() || info.Size() > 0 && !isBackup(file)) {
+		return fmt.Errorf("%s exists and is not a backup, so it is not replaced: give the name of a file to write", file)
 	}
 	if err := datadir.WriteFile(file, packed.Bytes()); err != nil {
 		return fmt.Errorf("writing the backup %s: %w", file, err)
@@ -173,8 +172,13 @@ func Restore(ctx context.Context, dir datadir.Dir, file string, force bool, out 
 	if err := os.Rename(fresh, dir.Store()); err != nil {
 		return err
 	}
-	fmt.Fprintf(out, "Restored to %s. %s. `carrier up` starts their games.\n", dir, b)
+	fmt.Fprintf(out, "Restored to %s. %s. `carrier up` with this --data-dir starts their games.\n", dir, b)
 	return nil
+}
+
+func isBackup(file string) bool {
+	_, err := readBackup(file)
+	return err == nil
 }
 
 func readBackup(file string) (*backup, error) {

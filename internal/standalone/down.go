@@ -53,7 +53,7 @@ func Down(ctx context.Context, dir datadir.Dir, force bool, out io.Writer) error
 	games.Kill()
 	err = wait.PollUntilContextCancel(ctx, pollInterval, true, func(context.Context) (bool, error) { return len(games.Games(false)) == 0, nil })
 	if err == nil {
-		fmt.Fprintln(out, "Carrier and all its game servers have stopped. Squads stay stored.")
+		fmt.Fprintf(out, "Nothing is running in %s now. Squads stay stored.\n", dir)
 	}
 	return err
 }

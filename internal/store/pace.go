@@ -16,7 +16,7 @@ type Pace chan struct{}
 
 type paceKey struct{}
 
-// WithPace has the writes that are made with the context keep to the pace.
+// WithPace has the writes that are made with the context keep to the pace, or with nil to none.
 func WithPace(ctx context.Context, pace Pace) context.Context {
 	return context.WithValue(ctx, paceKey{}, pace)
 }

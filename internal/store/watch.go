@@ -66,7 +66,7 @@ func New[T Object](ctx context.Context, mgr manager.Manager, resource string, ne
 	}
 	s.synced = registration.HasSynced
 	return s, mgr.Add(Everywhere(func(ctx context.Context) error {
-		wait.UntilWithContext(ctx, s.checkOverdue, overdueAfter/6)
+		wait.UntilWithContext(WithLease(ctx, func() bool { return true }), s.checkOverdue, overdueAfter/6)
 		return nil
 	}))
 }

@@ -32,7 +32,7 @@ func Refused(err error) bool {
 	if errors.As(err, &status) {
 		return status.Status().Code < http.StatusInternalServerError
 	}
-	return utilnet.IsConnectionRefused(err)
+	return errors.Is(err, errLeaseLapsed) || utilnet.IsConnectionRefused(err)
 }
 
 // Fetch reads the object from the API server, and brings the store up to date with the answer.
@@ -49,6 +49,12 @@ func (s *Store[T]) Fetch(ctx context.Context, key types.NamespacedName) (T, erro
 // request is sent, and goes on doing so for as long as the outcome is unknown.
 func (s *Store[T]) Create(ctx context.Context, object T) (T, error) {
 	defer keepPace(ctx)()
+	if err := ctx.Err(); err != nil {
+		var none T
+		return none, err
+	}
+	// A leader that shuts down waits for the answer, or the next one could count before the create lands.
+	ctx = context.WithoutCancel(ctx)
 	key := client.ObjectKeyFromObject(object)
 	s.changing.Lock()
 	_, exists := s.entries[key]
@@ -136,11 +142,15 @@ func (s *Store[T]) DeleteAnyVersion(ctx context.Context, object T) error {
 
 func (s *Store[T]) delete(ctx context.Context, object T, preconditions metav1.Preconditions) error {
 	options := &metav1.DeleteOptions{Preconditions: &preconditions, PropagationPolicy: new(metav1.DeletePropagationBackground)}
-	reply, err := send(ctx, s.request(http.MethodDelete, object.GetNamespace()).Name(object.GetName()).Body(options)).Get()
+	reply, err := send(ctx, s.request(http.MethodDelete, object.GetNamespace()).Name(object.GetName()).Body(options))
 	if err != nil {
 		return s.failed(ctx, "deleting", object, err)
 	}
-	if held, ok := reply.(T); ok && held.GetDeletionTimestamp() != nil {
+	answer, err := reply.Get()
+	if err != nil {
+		return s.failed(ctx, "deleting", object, err)
+	}
+	if held, ok := answer.(T); ok && held.GetDeletionTimestamp() != nil {
 		s.fromReply(held)
 	} else {
 		s.remove(object)
@@ -169,15 +179,18 @@ func (s *Store[T]) request(verb, namespace string) *rest.Request {
 
 // send repeats a request only when the API server turned it away as too busy. The client library also
 // repeats one after a server error, which may have been stored, and then Refused could not be trusted.
-func send(ctx context.Context, request *rest.Request) (result rest.Result) {
+func send(ctx context.Context, request *rest.Request) (result rest.Result, err error) {
 	busy := wait.Backoff{Duration: 250 * time.Millisecond, Factor: 2, Jitter: 1, Steps: 5}
 	for request.MaxRetries(0); ; {
+		if leaseLapsed(ctx) {
+			return result, errLeaseLapsed
+		}
 		if result = request.Do(ctx); !apierrors.IsTooManyRequests(result.Error()) || busy.Steps == 0 {
-			return result
+			return result, result.Error()
 		}
 		select {
 		case <-ctx.Done():
-			return result
+			return result, result.Error()
 		case <-time.After(busy.Step()):
 		}
 	}
@@ -185,7 +198,11 @@ func send(ctx context.Context, request *rest.Request) (result rest.Result) {
 
 func (s *Store[T]) do(ctx context.Context, request *rest.Request) (T, error) {
 	object := s.newObject()
-	if err := send(ctx, request).Into(object); err != nil {
+	reply, err := send(ctx, request)
+	if err == nil {
+		err = reply.Into(object)
+	}
+	if err != nil {
 		var none T
 		return none, err
 	}

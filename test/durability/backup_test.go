@@ -48,6 +48,7 @@ func TestRestoreReplacesAStoreOnlyByForceAndWithAWholeBackup(t *testing.T) {
 	whole, err := os.ReadFile(file)
 	must(t, errors.Join(err, os.WriteFile(file+".cut", whole[:len(whole)-4], 0o600)))
 	refused(t, c.Run("restore", "--force", file+".cut"), "is damaged")
+	refused(t, c.Run("backup", c.Dir.Kubeconfig()), "is not a backup")
 
 	must(t, os.WriteFile(filepath.Join(c.Dir.Store(), "member", "snap", "db"), []byte("damage"), 0o600))
 	c.MustRun("restore", "--force", file)

@@ -37,6 +37,7 @@ func TestWrongManifestIsRefusedByFieldAndChangesNothing(t *testing.T) {
 		{inSpec("replica: 2"), `unknown field "spec.replica"`},
 		{swap("command:", "comand:"), "unknown field", "containers[0].comand"},
 		{inSpec("replicas: -1"), "spec.replicas", "greater than or equal to 0"},
+		{inSpec("strategy: {canaryUpdate: {threshold: 1}}"), "spec.strategy", "type: CanaryUpdate"},
 		{inSpec("replicas: 100001"), "spec.replicas", "100000"},
 		{inSpec("replicas: three"), "spec.replicas", "integer"},
 		{inSpec("replicas: 1\n  replicas: 2"), `"replicas" is given twice`},

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -23,7 +24,7 @@ import (
 )
 
 // sidecar gives the game a second agent, with a gateway of its own. As in a Pod, it outlives the game's process.
-func sidecar(t *testing.T, g game) (agones port) {
+func sidecar(t *testing.T, g game, notes string) (agones port, kill func()) {
 	listen := func() net.Listener {
 		listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 		must(t, err)
@@ -36,22 +37,24 @@ func sidecar(t *testing.T, g game) (agones port) {
 	agentpb.RegisterGatewayServiceServer(server, gateway.New(fleet, func(context.Context, string) (gateway.Identity, error) { return id, nil }))
 	t.Cleanup(server.Stop)
 	options := agent.Options{
-		GRPC: listen(), HTTP: listen(), AgonesGRPC: listen(), AgonesHTTP: listen(),
+		GRPC: listen(), HTTP: listen(), AgonesGRPC: listen(), AgonesHTTP: listen(), NotesFile: notes,
 		Gateway: func() (string, credentials.TransportCredentials, string, error) {
 			return door.Addr().String(), insecure.NewCredentials(), "", nil
 		},
 	}
+	living, kill := context.WithCancel(t.Context())
 	// If one of these fails, no call of the test is answered.
-	go mgr.Start(t.Context())          //nolint:errcheck // See above.
-	go server.Serve(door)              //nolint:errcheck // See above.
-	go agent.Run(t.Context(), options) //nolint:errcheck // See above.
-	return port{t: t, number: fmt.Sprint(options.AgonesHTTP.Addr().(*net.TCPAddr).Port)}
+	go mgr.Start(t.Context())     //nolint:errcheck // See above.
+	go server.Serve(door)         //nolint:errcheck // See above.
+	go agent.Run(living, options) //nolint:errcheck // See above.
+	return port{t: t, number: fmt.Sprint(options.AgonesHTTP.Addr().(*net.TCPAddr).Port)}, kill
 }
 
 func TestAgentRepeatsWhatTheNewProcessSaidBeforeCarrierSawItsRestart(t *testing.T) {
 	t.Parallel()
 	g := start(t, harness.Shared(t), builtForAgones)
-	agones := sidecar(t, g)
+	notes := filepath.Join(t.TempDir(), "notes")
+	agones, kill := sidecar(t, g, notes)
 	agones.ok("POST /ready", "")
 
 	// The controller's write for a restart that happened before that call.
@@ -60,9 +63,17 @@ func TestAgentRepeatsWhatTheNewProcessSaidBeforeCarrierSawItsRestart(t *testing.
 	must(t, g.carrier.Client.Status().Update(t.Context(), gs))
 	g.await("ready again", lifecycle.Ready)
 
-	// Start times are whole seconds. This restart comes after the call, so the call was not the new process's.
+	// The same, where the agent has died in between.
+	kill()
 	gs = g.stored()
 	gs.Status.Conditions, gs.Status.ReadyTime, gs.Status.Restarts = nil, nil, 2
+	must(t, g.carrier.Client.Status().Update(t.Context(), gs))
+	sidecar(t, g, notes)
+	g.await("ready under the next agent", lifecycle.Ready)
+
+	// Start times are whole seconds. This restart comes after the call, so the call was not the new process's.
+	gs = g.stored()
+	gs.Status.Conditions, gs.Status.ReadyTime, gs.Status.Restarts = nil, nil, 3
 	gs.Status.StartTime = new(lifecycle.Stamp(time.Now().Add(time.Second)))
 	must(t, g.carrier.Client.Status().Update(t.Context(), gs))
 	wait.Holds(t, "it is not ready", time.Second, func() error {

@@ -36,6 +36,10 @@ spec:
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
+    - jsonPath: .status.allocations[0].key
+      name: Allocation
+      priority: 1
+      type: string
     - jsonPath: .spec.constraints[?(@.effective==true)].message
       name: Draining
       priority: 1

@@ -43,8 +43,13 @@ func Directions(address string, authorityPEM []byte) string {
 func Run(ctx context.Context) error {
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGTERM)
 	defer stop()
-	options := agent.Options{Gateway: gateway}
-	var err error
+	// Every Pod has this directory, and it outlasts a container. A volume of our own would make `kubectl drain`
+	// refuse the Pod. With hostIPC it is the node's, and then the host name or the port tells Pods apart.
+	host, err := os.Hostname()
+	if err != nil {
+		return err
+	}
+	options := agent.Options{Gateway: gateway, NotesFile: fmt.Sprintf("/dev/shm/carrier-agent-%s-%s", host, os.Getenv(lastPort))}
 	if os.Getenv(AgonesGRPCPort) != "" {
 		if options.AgonesGRPC, err = listen(ctx, AgonesGRPCPort); err != nil {
 			return err

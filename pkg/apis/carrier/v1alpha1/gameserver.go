@@ -16,6 +16,7 @@ import (
 // +kubebuilder:printcolumn:name=PortRange,type=string,JSONPath=`.status.loadBalancerStatus.ingress[*].ports[*].externalPortRange`
 // +kubebuilder:printcolumn:name=Node,type=string,JSONPath=`.status.nodeName`
 // +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name=Allocation,type=string,priority=1,JSONPath=`.status.allocations[0].key`
 // +kubebuilder:printcolumn:name=Draining,type=string,priority=1,JSONPath=`.spec.constraints[?(@.effective==true)].message`
 // +kubebuilder:printcolumn:name=Problem,type=string,priority=1,JSONPath=`.status.conditions[?(@.type=="carrier.ocgi.dev/running")].message`
 // +kubebuilder:validation:XValidation:rule="self.metadata.name.size() <= 63",message="metadata.name must be at most 63 characters, because it becomes a label value"

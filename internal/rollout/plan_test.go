@@ -94,6 +94,7 @@ func TestCanaryUpdate(t *testing.T) {
 		"0 holds it":                        {ten(canary(v1alpha1.CreateFirst, "0")), set(3, idle(3)), set(7, idle(7)), [3]int{3, 7, 10}},
 		"createFirst surges":                {ten(canary(v1alpha1.CreateFirst, "25%")), set(0), set(10, idle(10)), [3]int{3, 10, 13}},
 		"and trades only for ready servers": {ten(canary(v1alpha1.CreateFirst, "3")), set(3, idle(1), starting(2)), set(10, idle(10)), [3]int{3, 9, 13}},
+		"a crash loop gives them back":      {ten(canary(v1alpha1.CreateFirst, "3")), rollout.Set{Replicas: 3, Crashing: true}, set(7, idle(7)), [3]int{3, 10, 13}},
 		"by no more than the threshold":     {ten(canary(v1alpha1.CreateFirst, "1")), set(0), set(0, draining(4)), [3]int{10, 0, 11}},
 		"deleteFirst does not surge":        {ten(canary(v1alpha1.DeleteFirst, "3")), set(0), set(10, idle(10)), [3]int{3, 7, 10}},
 		"a lower threshold takes it back":   {ten(canary(v1alpha1.DeleteFirst, "1")), set(3, idle(3)), set(7, idle(7)), [3]int{1, 9, 10}},

@@ -52,6 +52,10 @@ func TestOnlyTheAgentHoldsATokenAndItStaysSmall(t *testing.T) {
 	}
 	_, err = os.Stat(agent + "/root/var/run/carrier/token")
 	s.Must(err)
+	wait.For(t, "the agent to have noted its game's ready call", func() error {
+		_, err := os.Stat(agent + "/root/dev/shm/carrier-agent-" + gs.Name + "-9021")
+		return err
+	})
 	wait.For(t, "the agent to hold at most 4 MiB", func() error {
 		status, err := os.ReadFile(agent + "/status")
 		s.Must(err)

@@ -127,8 +127,8 @@ func build(options Options, etcdURL string) (*extensions.CustomResourceDefinitio
 	storage := genericoptions.NewEtcdOptions(storagebackend.NewDefaultConfig(storagePrefix, extensions.Codecs.LegacyCodec(apiextensionsv1.SchemeGroupVersion)))
 	storage.StorageConfig.Transport.ServerList = []string{etcdURL}
 	storage.StorageConfig.CompactionInterval = 0 // keepUp does it.
-	// A cache that is still filling tells its first watcher to come back in a second, and four CRDs need none.
-	storage.WatchCacheSizes = []string{"customresourcedefinitions.apiextensions.k8s.io#0"}
+	// The cache holds every version of the last 75 seconds, decoded: hundreds of megabytes under load. It pays only with many watchers.
+	storage.EnableWatchCache = false
 	if err := storage.ApplyTo(&config.Config); err != nil {
 		return nil, err
 	}

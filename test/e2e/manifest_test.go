@@ -43,7 +43,7 @@ func TestWrongManifestIsRefusedByFieldAndChangesNothing(t *testing.T) {
 		{inSpec("replicas: 1\n  replicas: 2"), `"replicas" is given twice`},
 		{inSpec("strategy: {type: BlueGreen}"), "spec.strategy.type", "RollingUpdate", "InplaceUpdate"},
 		{inSpec("strategy: {rollingUpdate: {maxSurge: 0, maxUnavailable: 0%}}"), "must not both be 0"},
-		{inSpec("strategy: {canaryUpdate: {threshold: half}}"), "canaryUpdate.threshold", "percentage"},
+		{inSpec("strategy: {type: CanaryUpdate, canaryUpdate: {threshold: half}}"), "canaryUpdate.threshold", "percentage"},
 		{swap("portPolicy: Dynamic", "portPolicy: dynamic"), "ports[0].portPolicy", "Static", "Dynamic"},
 		{swap("portPolicy: Dynamic", "portPolicy: Static"), "ports[0]", "needs hostPort"},
 		{swap("7777", "77777"), "containerPort", "65535"},

@@ -21,11 +21,13 @@ import (
 	"github.com/carrier-gs/carrier/internal/access"
 	carrierapi "github.com/carrier-gs/carrier/internal/api"
 	"github.com/carrier-gs/carrier/internal/apiserver"
+	"github.com/carrier-gs/carrier/internal/controller/loop"
 	"github.com/carrier-gs/carrier/internal/core"
 	"github.com/carrier-gs/carrier/internal/dashboard"
 	"github.com/carrier-gs/carrier/internal/datadir"
 	"github.com/carrier-gs/carrier/internal/demand"
 	"github.com/carrier-gs/carrier/internal/gateway"
+	"github.com/carrier-gs/carrier/internal/lifecycle"
 	"github.com/carrier-gs/carrier/internal/metrics"
 	"github.com/carrier-gs/carrier/internal/pb/agentpb"
 	"github.com/carrier-gs/carrier/internal/ports"
@@ -102,7 +104,7 @@ func run(ctx context.Context, options Options, requests <-chan request, keys *cr
 	if err != nil {
 		return err
 	}
-	controllers := core.Controllers{Fleet: fleet, Runtime: games, Meter: games.Meter(fleet), Ports: pool, Events: logEvent, Synced: fleet.WaitForSync, Demand: &demand.Board{}, Closed: games.Closed}
+	controllers := core.Controllers{Fleet: fleet, Runtime: games, Meter: games.Meter(fleet), Ports: pool, Events: logEvents(games), Synced: fleet.WaitForSync, Demand: &demand.Board{}, Closed: games.Closed}
 	if err := controllers.Add(mgr); err != nil {
 		return err
 	}
@@ -182,11 +184,15 @@ func open(options Options) (*credentials, *process.Runtime, error) {
 	return keys, games, err
 }
 
-// logEvent stands in for Kubernetes' Events.
-func logEvent(object client.Object, eventType, reason, message string) {
-	level := slog.LevelInfo
-	if eventType == "Warning" {
-		level = slog.LevelWarn
+// logEvents stands in for Kubernetes' Events.
+func logEvents(games *process.Runtime) loop.Events {
+	return func(object client.Object, eventType, reason, message string) {
+		level := slog.LevelInfo
+		if games.Closed() && reason == lifecycle.ReasonLost {
+			return // The user has had every game killed.
+		} else if eventType == "Warning" {
+			level = slog.LevelWarn
+		}
+		slog.Log(context.Background(), level, reason, "object", client.ObjectKeyFromObject(object), "message", message)
 	}
-	slog.Log(context.Background(), level, reason, "object", client.ObjectKeyFromObject(object), "message", message)
 }

@@ -25,6 +25,12 @@ import (
 // rulesSkipped is what the API server adds to most complaints about a field. It tells a user nothing.
 const rulesSkipped = ", <nil>: Invalid value: null: some validation rules were not checked because the object was invalid; correct the existing errors to complete validation"
 
+// terse leaves rulesSkipped out of an error's text, and keeps its cause for the command's advice.
+type terse struct{ error }
+
+func (e terse) Error() string { return strings.Replace(e.error.Error(), rulesSkipped, "", 1) }
+func (e terse) Unwrap() error { return e.error }
+
 // Applier applies documents as `kubectl apply` does, and keeps the same record of what was last
 // applied, so that the two can be mixed.
 type Applier struct {
@@ -58,7 +64,7 @@ func (a Applier) Apply(ctx context.Context, documents []Document) error {
 		switch {
 		case a.DryRun && apierrors.IsNotFound(err): // Its namespace may be among the documents.
 		case err != nil:
-			problems = append(problems, fmt.Errorf("%s: %s", d.Source, strings.Replace(err.Error(), rulesSkipped, "", 1)))
+			problems = append(problems, fmt.Errorf("%s: %w", d.Source, terse{err}))
 		case a.DryRun:
 			fmt.Fprintf(a.Out, "%s %s (dry run)\n", Name(d.Unstructured), outcome)
 		default:

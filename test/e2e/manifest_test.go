@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/carrier-gs/carrier/pkg/apis/carrier/v1alpha1"
+	"github.com/carrier-gs/carrier/test/harness"
 )
 
 // dormant is the example with no servers, so that applying it starts nothing.
@@ -153,4 +154,11 @@ func TestGetFollowsKubectlsHabits(t *testing.T) {
 	ended(t, c.Run("get", "gs", "-o", "xml"), 1, "-o takes")
 	ended(t, c.Run("scale", "arena", "--replicas", "-1"), 1, "spec.replicas")
 	ended(t, c.Run("delete", "squads"), 1, "--all")
+}
+
+func TestApplySaysToStartACarrierThatHasStopped(t *testing.T) {
+	t.Parallel()
+	c := harness.Up(t)
+	c.Crash()
+	ended(t, c.Apply(dormant(t)), 1, "start it with `carrier up`")
 }
